@@ -1,0 +1,147 @@
+// Package resolve fills in a server's references, at the moment when it is
+// really started. It is not part of the Go API that mcpipe offers.
+package resolve
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcpipe/mcpipe/core/secret"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// Resolver resolves references against this process's environment.
+type Resolver struct {
+	Root string
+	Home string
+	// Secrets learns every secret that is resolved.
+	Secrets *secret.Masker
+}
+
+// Endpoint is all that it takes to start or reach a server. It holds secrets.
+type Endpoint struct {
+	Command string
+	Args    []string
+	// Dir is absolute, and the project root unless the server has a cwd.
+	Dir string
+	// Env is the process's whole environment.
+	Env []string
+
+	URL     string
+	Headers http.Header
+
+	ClientID     string
+	ClientSecret string
+}
+
+// Endpoint resolves a server, and runs its secret commands and its headers
+// helper. Each call runs them anew, which is how a stale token is replaced.
+// Unset variables give an [*UnsetError].
+func (r Resolver) Endpoint(ctx context.Context, server sdk.Server) (Endpoint, error) {
+	resolved, err := r.Server(ctx, server)
+	if err != nil {
+		return Endpoint{}, err
+	}
+	endpoint := Endpoint{
+		Command: resolved.Command.String(),
+		Dir:     r.absolute(resolved.Cwd.String()),
+		Env:     environ(resolved.Env),
+		URL:     resolved.URL.String(),
+		Headers: http.Header{},
+	}
+	for _, arg := range resolved.Args {
+		endpoint.Args = append(endpoint.Args, arg.String())
+	}
+	for name, value := range resolved.Headers {
+		endpoint.Headers.Set(name, value.String())
+	}
+	if oauth := resolved.OAuth; oauth != nil {
+		endpoint.ClientID, endpoint.ClientSecret = oauth.ClientID.String(), oauth.ClientSecret.String()
+	}
+	if server.HeadersHelper != nil {
+		err = r.runHeadersHelper(ctx, server, &endpoint)
+	}
+	return endpoint, err
+}
+
+// Server returns a copy whose values are all literal, with its env file folded
+// into Env. The headers helper is left as it is.
+func (r Resolver) Server(ctx context.Context, server sdk.Server) (sdk.Server, error) {
+	scope, err := r.newScope(ctx, server)
+	if err != nil {
+		return server, err
+	}
+	resolved := server.MapValues(func(field sdk.Field, key string, value sdk.Value) sdk.Value {
+		if field == sdk.FieldHeadersHelper {
+			return value
+		}
+		return sdk.Text(scope.text(ctx, key, value))
+	})
+	for _, literal := range secret.Find(resolved) {
+		r.Secrets.Add(literal.Text)
+	}
+	resolved.EnvFile, resolved.Inputs = nil, nil
+	if len(server.Command) > 0 && len(scope.file) > 0 {
+		env := make(map[string]sdk.Value)
+		for name, value := range scope.file {
+			env[name] = sdk.Text(value)
+		}
+		maps.Copy(env, resolved.Env)
+		resolved.Env = env
+	}
+	return resolved, scope.failure()
+}
+
+// Unset lists the variables that a server needs and that have no value today. It runs nothing.
+func (r Resolver) Unset(server sdk.Server) []string {
+	scope := &scope{Resolver: r, server: server, dry: true}
+	_ = scope.readEnvFile(context.Background()) // a missing file is reported where paths are checked
+	scope.text(context.Background(), "", server.References())
+	return scope.unset
+}
+
+func (r Resolver) absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(r.Root, path)
+}
+
+// environ is this process's environment with the given literal values over it.
+func environ(over map[string]sdk.Value) []string {
+	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		_, replaced := over[name]
+		return replaced
+	})
+	for _, name := range slices.Sorted(maps.Keys(over)) {
+		env = append(env, name+"="+over[name].String())
+	}
+	return env
+}
+
+// VariableName makes a variable's name from words, as DB_API_KEY from a server "db" and its input "api-key".
+func VariableName(words ...string) string {
+	isSeparator := func(r rune) bool { return (r < 'A' || r > 'Z') && (r < '0' || r > '9') }
+	name := strings.Join(strings.FieldsFunc(strings.ToUpper(strings.Join(words, "_")), isSeparator), "_")
+	if name == "" || name[0] <= '9' {
+		return "_" + name
+	}
+	return name
+}
+
+// InputVariable is the variable that stands in for a prompted input, with the input's default.
+func InputVariable(server sdk.Server, id string) sdk.Part {
+	variable := sdk.Part{Kind: sdk.PartVariable, Text: VariableName(server.Name, id)}
+	for _, input := range server.Inputs {
+		if input.ID == id {
+			variable.Default = input.Default
+		}
+	}
+	return variable
+}

@@ -1,0 +1,130 @@
+package resolve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/mcpipe/mcpipe/core/secret"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// UnsetError names the variables that a server needs and that have no value.
+type UnsetError struct {
+	Names []string
+}
+
+func (e *UnsetError) Error() string {
+	if len(e.Names) == 1 {
+		return "the variable " + e.Names[0] + " is not set"
+	}
+	return "the variables " + strings.Join(e.Names, ", ") + " are not set"
+}
+
+// scope resolves the values of one server, and gathers what goes wrong.
+type scope struct {
+	Resolver
+	server sdk.Server
+	// dry runs no secret command.
+	dry bool
+	// file holds the server's env file, which beats the environment.
+	file    map[string]string
+	printed map[string]string
+	unset   []string
+	err     error
+}
+
+func (r Resolver) newScope(ctx context.Context, server sdk.Server) (*scope, error) {
+	s := &scope{Resolver: r, server: server, printed: map[string]string{}}
+	return s, s.readEnvFile(ctx)
+}
+
+func (s *scope) readEnvFile(ctx context.Context) error {
+	if len(s.server.EnvFile) == 0 {
+		return nil
+	}
+	path := s.absolute(s.text(ctx, "", s.server.EnvFile))
+	if err := s.failure(); err != nil {
+		return err
+	}
+	var err error
+	s.file, err = ReadEnvFile(path)
+	for name, value := range s.file {
+		if secret.HideNamed(name, value) != value {
+			s.Secrets.Add(value)
+		}
+	}
+	return err
+}
+
+func (s *scope) failure() error {
+	if len(s.unset) > 0 {
+		return errors.Join(&UnsetError{Names: s.unset}, s.err)
+	}
+	return s.err
+}
+
+// text resolves the value of the variable, header or field named key.
+func (s *scope) text(ctx context.Context, key string, value sdk.Value) string {
+	var text strings.Builder
+	for _, part := range value {
+		switch part.Kind {
+		case sdk.PartText, sdk.PartLocalPath:
+			text.WriteString(part.Text)
+		case sdk.PartProjectRoot:
+			text.WriteString(s.Root)
+		case sdk.PartHome:
+			text.WriteString(s.Home)
+		case sdk.PartVariable:
+			text.WriteString(s.variable(part, secret.IsSecretName(key)))
+		case sdk.PartInput:
+			isSecret := slices.ContainsFunc(s.server.Inputs, func(i sdk.Input) bool { return i.ID == part.Text && i.Secret })
+			text.WriteString(s.variable(InputVariable(s.server, part.Text), isSecret || secret.IsSecretName(key)))
+		case sdk.PartSecretCommand:
+			text.WriteString(s.secretCommand(ctx, part.Command))
+		}
+	}
+	return text.String()
+}
+
+func (s *scope) variable(part sdk.Part, isSecret bool) string {
+	value, set := s.file[part.Text]
+	if !set {
+		value, set = os.LookupEnv(part.Text)
+	}
+	// Several clients hand a bridge the reference itself when the variable is unset.
+	if value == "${"+part.Text+"}" || value == "${env:"+part.Text+"}" {
+		value, set = "", false
+	}
+	switch {
+	case value == "" && part.Default != nil:
+		return *part.Default
+	case !set && !slices.Contains(s.unset, part.Text):
+		s.unset = append(s.unset, part.Text)
+	case isSecret || secret.IsSecretName(part.Text):
+		s.Secrets.Add(value)
+	}
+	return value
+}
+
+func (s *scope) secretCommand(ctx context.Context, command []string) string {
+	key := strings.Join(command, "\x00")
+	if printed, ran := s.printed[key]; ran || s.dry || s.err != nil {
+		return printed
+	}
+	output, err := capture(ctx, secretCommandTimeout, s.Root, os.Environ(), command)
+	printed := strings.TrimRight(string(output), "\r\n")
+	if err == nil && printed == "" {
+		err = errors.New("it printed nothing")
+	}
+	if err != nil {
+		s.err = fmt.Errorf("the secret command %q failed: %w", command[0], err)
+		return ""
+	}
+	s.Secrets.Add(printed)
+	s.printed[key] = printed
+	return printed
+}

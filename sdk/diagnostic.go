@@ -1,0 +1,47 @@
+package sdk
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Severity says how much a [Diagnostic] matters.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Note    Severity = "note"
+)
+
+// Diagnostic is a message about the user's input. It is also an error: Load and
+// Emit may return one, wrapped or not, and it keeps its position and remedy.
+type Diagnostic struct {
+	Severity Severity `json:"severity"`
+	// Summary gives the cause in one line, and never quotes a secret.
+	Summary string `json:"summary"`
+	// Remedy says what to do about it.
+	Remedy string `json:"remedy,omitempty"`
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+}
+
+func (d Diagnostic) Error() string {
+	switch {
+	case d.File == "":
+		return d.Summary
+	case d.Line == 0:
+		return d.File + ": " + d.Summary
+	default:
+		return fmt.Sprintf("%s:%d: %s", d.File, d.Line, d.Summary)
+	}
+}
+
+// Diagnostics is a list of messages, in the order in which they arose.
+type Diagnostics []Diagnostic
+
+// HasErrors reports whether any has the severity [Error].
+func (ds Diagnostics) HasErrors() bool {
+	return slices.ContainsFunc(ds, func(d Diagnostic) bool { return d.Severity == Error })
+}

@@ -1,0 +1,94 @@
+package sdk
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+// Plugin is what a [Loader] and an [Emitter] have in common.
+type Plugin interface {
+	Describe() Description
+}
+
+// Kind tells loaders from emitters.
+type Kind string
+
+// The kinds of plugin.
+const (
+	KindLoader  Kind = "loader"
+	KindEmitter Kind = "emitter"
+)
+
+// The scopes that every client may have. A plugin may describe others.
+const (
+	ScopeProject = "project"
+	ScopeUser    = "user"
+)
+
+// Description is what mcpipe learns about a plugin before it uses it.
+type Description struct {
+	// Kind is filled in by [Serve], unless the plugin is both a Loader and an Emitter.
+	Kind    Kind
+	Name    string
+	Version string
+	Summary string
+	// Options are the attributes that its block takes, beside those of every source or target.
+	Options []Option
+	// Env names the environment variables that it needs. "*" asks for all.
+	Env []string
+	// Scopes lists the scopes that it knows, the default first. Empty means [ScopeProject] alone.
+	Scopes []string
+	// PromptsInputs marks an emitter whose client can ask the user for an
+	// [Input]. Other emitters get variables in place of inputs.
+	PromptsInputs bool
+}
+
+// OptionType is the type that mcpipe checks an option against.
+type OptionType string
+
+// The types of option, with the Go types that they decode into.
+const (
+	OptionString OptionType = "string" // string
+	OptionBool   OptionType = "bool"   // bool
+	OptionNumber OptionType = "number" // float64 or int
+	OptionList   OptionType = "list"   // []string
+	OptionMap    OptionType = "map"    // map[string]string
+	OptionValue  OptionType = "value"  // [Value]: the only type that may hold references
+	OptionAny    OptionType = "any"    // whatever fits its JSON
+)
+
+// Option describes one attribute of a plugin's block.
+type Option struct {
+	Name        string
+	Type        OptionType
+	Required    bool
+	Description string
+}
+
+// Settings is what a plugin learns about its block and this machine.
+type Settings struct {
+	ProjectRoot string
+	Home        string
+	// Env holds the variables that the plugin asked for and that are set.
+	// [Serve] puts them in the process's environment too.
+	Env map[string]string
+	// Label is the block's second label, if it has one.
+	Label string
+	// Scope is one of the described scopes.
+	Scope string
+	// Path is the block's path, made absolute, if it has one.
+	Path string
+	// Options is a JSON object of the options that the block sets.
+	Options json.RawMessage
+}
+
+// DecodeOptions fills a struct from the block's options, as [json.Unmarshal] does.
+func (s Settings) DecodeOptions(into any) error {
+	if len(s.Options) == 0 {
+		return nil
+	}
+	if err := json.Unmarshal(s.Options, into); err != nil {
+		return fmt.Errorf("reading the options: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,184 @@
+package sdk
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+)
+
+// Transport is the way to reach a server.
+type Transport string
+
+// The transports.
+const (
+	Stdio   Transport = "stdio"
+	HTTP    Transport = "http" // Streamable HTTP
+	SSE     Transport = "sse"
+	Builtin Transport = "builtin" // inside the mcpipe process
+)
+
+// Server is one MCP server, in no client's dialect.
+type Server struct {
+	Name        string
+	Description string
+	// Transport may be left empty by a loader whose source does not say. A
+	// command then means Stdio, and a URL means what a probe found, else HTTP.
+	Transport Transport
+	Disabled  bool
+
+	Command Value
+	Args    []Value
+	Env     map[string]Value
+	// Cwd and EnvFile start at the project root when a loader gives a relative path.
+	Cwd     Value
+	EnvFile Value
+	// Forward names variables that must reach the process under their own
+	// names, where they are set. An emitter writes nothing for them if its
+	// client passes its whole environment on.
+	Forward []string
+
+	URL           Value
+	Headers       map[string]Value
+	HeadersHelper *HeadersHelper
+	OAuth         *OAuth
+
+	// Builtin names a server inside mcpipe, and BuiltinOptions is a JSON object for it.
+	Builtin        string
+	BuiltinOptions json.RawMessage
+
+	// Tools lists the tools to offer: all of them when nil, none when empty.
+	Tools        []string
+	ExcludeTools []string
+	// Timeout limits one tool call. Zero leaves it to the client.
+	Timeout time.Duration
+	// Inputs describes the values that [Prompted] refers to.
+	Inputs []Input
+	// Extra maps a target type to a JSON object of fields to write as they are.
+	Extra map[string]json.RawMessage
+	// Supersedes lists URLs. A server that another source gives at one of them
+	// is this same server under another name, and is dropped.
+	Supersedes []string
+	Origin     Origin
+}
+
+// HeadersHelper is a shell command that prints a JSON object of headers, which
+// beat the server's static ones. It runs when the server is connected to.
+type HeadersHelper struct {
+	Command Value
+	Cwd     Value
+	Env     map[string]Value
+}
+
+// OAuth holds what a login cannot find out by itself.
+type OAuth struct {
+	ClientID     Value
+	ClientSecret Value
+	Scopes       []string
+	CallbackPort int
+	// ClientMetadataURL is a client ID metadata document to identify with.
+	ClientMetadataURL string
+	// ServerMetadataURL replaces discovery of the authorization server.
+	ServerMetadataURL string
+	// Grant is "authorization_code" when empty, or "client_credentials".
+	Grant string
+	// Disabled says never to log in to this server.
+	Disabled bool
+}
+
+// Input is a value that the user is asked for. Where a client cannot ask, the
+// input "api-key" of server "db" is the variable DB_API_KEY.
+type Input struct {
+	ID          string
+	Description string
+	Secret      bool
+	Default     *string
+	Choices     []string
+}
+
+// Origin says where a server was defined.
+type Origin struct {
+	// File is absolute, or empty when the server came from no file.
+	File string
+	Line int
+	// Details are facts for `mcpipe explain`, such as a package's version.
+	Details map[string]string
+}
+
+// Offers reports whether the server's filter lets a tool through.
+func (s Server) Offers(tool string) bool {
+	return (s.Tools == nil || slices.Contains(s.Tools, tool)) && !slices.Contains(s.ExcludeTools, tool)
+}
+
+// Field names a place in a [Server] that holds a [Value].
+type Field string
+
+// The places that hold values.
+const (
+	FieldCommand       Field = "command"
+	FieldArgs          Field = "args"
+	FieldEnv           Field = "env"
+	FieldCwd           Field = "cwd"
+	FieldEnvFile       Field = "env_file"
+	FieldURL           Field = "url"
+	FieldHeaders       Field = "headers"
+	FieldHeadersHelper Field = "headers_helper"
+	FieldOAuth         Field = "oauth"
+)
+
+// MapValues returns a copy of the server in which change has replaced every
+// value that is not empty. It goes in a fixed order, arguments first to last.
+// key is the name of the variable, header or nested field, if there is one.
+func (s Server) MapValues(change func(field Field, key string, value Value) Value) Server {
+	one := func(field Field, key string, value Value) Value {
+		if len(value) == 0 {
+			return nil
+		}
+		return change(field, key, value)
+	}
+	each := func(field Field, values map[string]Value) map[string]Value {
+		if len(values) == 0 {
+			return nil
+		}
+		changed := make(map[string]Value, len(values))
+		for _, key := range slices.Sorted(maps.Keys(values)) {
+			changed[key] = one(field, key, values[key])
+		}
+		return changed
+	}
+	s.Command = one(FieldCommand, "", s.Command)
+	s.Args = convertAll(s.Args, func(arg Value) Value { return one(FieldArgs, "", arg) })
+	s.Env = each(FieldEnv, s.Env)
+	s.Cwd = one(FieldCwd, "", s.Cwd)
+	s.EnvFile = one(FieldEnvFile, "", s.EnvFile)
+	s.URL = one(FieldURL, "", s.URL)
+	s.Headers = each(FieldHeaders, s.Headers)
+	if helper := s.HeadersHelper; helper != nil {
+		s.HeadersHelper = &HeadersHelper{
+			Command: one(FieldHeadersHelper, "command", helper.Command),
+			Cwd:     one(FieldHeadersHelper, "cwd", helper.Cwd),
+			Env:     each(FieldHeadersHelper, helper.Env),
+		}
+	}
+	if s.OAuth != nil {
+		oauth := *s.OAuth
+		oauth.ClientID = one(FieldOAuth, "client_id", oauth.ClientID)
+		oauth.ClientSecret = one(FieldOAuth, "client_secret", oauth.ClientSecret)
+		s.OAuth = &oauth
+	}
+	return s
+}
+
+// References returns every part of the server's values that is not literal text.
+func (s Server) References() []Part {
+	var references []Part
+	s.MapValues(func(_ Field, _ string, value Value) Value {
+		for _, part := range value {
+			if part.Kind != PartText {
+				references = append(references, part)
+			}
+		}
+		return value
+	})
+	return references
+}

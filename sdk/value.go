@@ -1,0 +1,144 @@
+package sdk
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// PartKind tells literal text from the kinds of reference.
+type PartKind string
+
+// The kinds of [Part].
+const (
+	PartText          PartKind = "text"
+	PartVariable      PartKind = "variable"
+	PartInput         PartKind = "input"
+	PartProjectRoot   PartKind = "project_root"
+	PartHome          PartKind = "home"
+	PartSecretCommand PartKind = "secret_command"
+	PartLocalPath     PartKind = "local_path"
+)
+
+// Part is a run of literal text, or one reference.
+type Part struct {
+	Kind PartKind `json:"kind"`
+	// Text is the literal text, the variable's name, the input's id or the local path.
+	Text string `json:"text,omitempty"`
+	// Default stands in for a variable that is unset or empty.
+	Default *string `json:"default,omitempty"`
+	// Command is the program and arguments of a secret command.
+	Command []string `json:"command,omitempty"`
+}
+
+// Value is text that may hold references. They are resolved only when a server
+// starts, so a Value holds no secret unless its source did. The empty string
+// is a Value with no parts.
+type Value []Part
+
+// Text returns literal text, in which nothing is ever expanded.
+func Text(text string) Value { return Join(Value{{Kind: PartText, Text: text}}) }
+
+// Variable refers to an environment variable.
+func Variable(name string) Value { return Value{{Kind: PartVariable, Text: name}} }
+
+// VariableOr refers to an environment variable, with the text to use when it is unset or empty.
+func VariableOr(name, fallback string) Value {
+	return Value{{Kind: PartVariable, Text: name, Default: &fallback}}
+}
+
+// Prompted refers to the [Input] of the same server that has this id.
+func Prompted(id string) Value { return Value{{Kind: PartInput, Text: id}} }
+
+// ProjectRoot refers to the folder of the pipeline file.
+func ProjectRoot() Value { return Value{{Kind: PartProjectRoot}} }
+
+// Home refers to the user's home folder.
+func Home() Value { return Value{{Kind: PartHome}} }
+
+// SecretCommand refers to what a program prints. No shell is involved.
+func SecretCommand(command ...string) Value {
+	return Value{{Kind: PartSecretCommand, Command: command}}
+}
+
+// LocalPath is an absolute path that a loader worked out and that holds on this
+// machine only. mcpipe keeps it out of the files that a team commits, and turns
+// one inside the project into [ProjectRoot] and text. Emitters never see one.
+func LocalPath(path string) Value { return Value{{Kind: PartLocalPath, Text: path}} }
+
+// Join concatenates values. Neighbouring text becomes one part, so values that
+// say the same are equal.
+func Join(values ...Value) Value {
+	var joined Value
+	for _, value := range values {
+		for _, part := range value {
+			last := len(joined) - 1
+			switch {
+			case part.Kind == PartText && part.Text == "":
+			case part.Kind == PartText && last >= 0 && joined[last].Kind == PartText:
+				joined[last].Text += part.Text
+			default:
+				joined = append(joined, part)
+			}
+		}
+	}
+	return joined
+}
+
+// Literal returns the value's text, and whether it is free of references.
+func (v Value) Literal() (string, bool) {
+	if slices.ContainsFunc(v, func(p Part) bool { return p.Kind != PartText }) {
+		return "", false
+	}
+	return v.String(), true
+}
+
+// String shows the value to a person, with references as a pipeline file spells them.
+func (v Value) String() string {
+	if len(v) == 1 {
+		return v[0].String()
+	}
+	var text strings.Builder
+	for _, part := range v {
+		text.WriteString(part.String())
+	}
+	return text.String()
+}
+
+// String shows the part to a person, a reference as a pipeline file spells it.
+func (p Part) String() string {
+	switch p.Kind {
+	case PartVariable:
+		if p.Default != nil {
+			return spellCall("env", p.Text, *p.Default)
+		}
+		return "${env." + p.Text + "}"
+	case PartInput:
+		return spellCall("input", p.Text)
+	case PartProjectRoot, PartHome:
+		return "${" + string(p.Kind) + "}"
+	case PartSecretCommand:
+		return spellCall("secret_command", p.Command...)
+	default:
+		return p.Text
+	}
+}
+
+func spellCall(function string, args ...string) string {
+	quoted := make([]string, len(args))
+	for i, arg := range args {
+		quoted[i] = strconv.Quote(arg)
+	}
+	return "${" + function + "(" + strings.Join(quoted, ", ") + ")}"
+}
+
+// UnmarshalJSON reads an option of type [OptionValue]: a string, or an array of parts.
+func (v *Value) UnmarshalJSON(data []byte) error {
+	var text string
+	if json.Unmarshal(data, &text) == nil {
+		*v = Text(text)
+		return nil
+	}
+	return json.Unmarshal(data, (*[]Part)(v))
+}
