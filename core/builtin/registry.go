@@ -1,0 +1,77 @@
+package builtin
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// Registry holds built-ins by name. The zero value is empty. Fill it before sharing it.
+type Registry struct {
+	servers map[string]Server
+}
+
+// Default returns a new registry of this package's built-ins.
+func Default() *Registry {
+	registry := &Registry{}
+	registry.Register(example{})
+	registry.Register(inspector{})
+	return registry
+}
+
+// Register adds a built-in. It panics if the name is taken, which is a mistake in the program.
+func (r *Registry) Register(s Server) {
+	if _, taken := r.servers[s.Name()]; taken {
+		panic("two built-in servers are named " + s.Name())
+	}
+	if r.servers == nil {
+		r.servers = map[string]Server{}
+	}
+	r.servers[s.Name()] = s
+}
+
+// Get returns the built-in of that name.
+func (r *Registry) Get(name string) (Server, bool) {
+	s, ok := r.servers[name]
+	return s, ok
+}
+
+// All returns the built-ins, sorted by name.
+func (r *Registry) All() []Server {
+	return slices.SortedFunc(maps.Values(r.servers), func(a, b Server) int { return strings.Compare(a.Name(), b.Name()) })
+}
+
+// Names returns the names of the built-ins, sorted.
+func (r *Registry) Names() []string { return slices.Sorted(maps.Keys(r.servers)) }
+
+// Start makes a new instance of the built-in that a server names, for mcp-go's in-process transport.
+func (r *Registry) Start(ctx context.Context, definition sdk.Server, process Process) (*server.MCPServer, error) {
+	builtin, ok := r.Get(definition.Builtin)
+	if !ok {
+		return nil, fmt.Errorf("there is no built-in server %q; there are: %s", definition.Builtin, strings.Join(r.Names(), ", "))
+	}
+	if configurable, ok := builtin.(Configurable); ok {
+		options := definition.BuiltinOptions
+		if len(options) == 0 {
+			options = json.RawMessage("{}")
+		}
+		if process.Logger == nil {
+			process.Logger = hclog.NewNullLogger()
+		}
+		var err error
+		if builtin, err = configurable.Configure(ctx, options, process); err != nil {
+			return nil, fmt.Errorf("the built-in server %q cannot start: %w", definition.Builtin, err)
+		}
+	}
+	instance := server.NewMCPServer(builtin.Name(), process.Version, server.WithRecovery())
+	builtin.Setup(instance)
+	return instance, nil
+}
