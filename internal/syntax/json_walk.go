@@ -1,0 +1,162 @@
+package syntax
+
+import (
+	"bytes"
+	"encoding/json"
+)
+
+// SkipJSONSpace passes white space and comments.
+func (s *Source) SkipJSONSpace(at int) int {
+	for at < len(s.Text) {
+		switch s.Text[at] {
+		case ' ', '\t', '\r', '\n':
+			at++
+		case '/':
+			end := s.SkipJSONComment(at)
+			if end == at {
+				return at
+			}
+			at = end
+		default:
+			return at
+		}
+	}
+	return at
+}
+
+// SkipJSONComment passes one comment, if one starts here, but not the line end after it.
+func (s *Source) SkipJSONComment(at int) int {
+	switch rest := s.Text[at:]; {
+	case bytes.HasPrefix(rest, []byte("//")):
+		if length := bytes.IndexAny(rest, "\r\n"); length >= 0 {
+			return at + length
+		}
+		return len(s.Text)
+	case bytes.HasPrefix(rest, []byte("/*")):
+		if length := bytes.Index(rest[2:], []byte("*/")); length >= 0 {
+			return at + length + 4
+		}
+	}
+	return at
+}
+
+// SkipJSON returns the end of the value that starts at an offset.
+func (s *Source) SkipJSON(at int) int {
+	end, _ := s.MeasureJSON(at)
+	return end
+}
+
+// MeasureJSON returns the end of a value, and about how many values it holds.
+func (s *Source) MeasureJSON(at int) (end, values int) {
+	for depth := 0; ; {
+		switch s.Text[at] {
+		case '"':
+			at = s.skipString(at)
+		case '{', '[':
+			depth, at, values = depth+1, at+1, values+1
+		case '}', ']':
+			depth, at = depth-1, at+1
+		case ',':
+			at, values = at+1, values+1
+		case '/':
+			at = s.SkipJSONComment(at)
+		default:
+			at = max(at+1, s.skipWord(at))
+		}
+		if depth == 0 {
+			return at, values
+		}
+	}
+}
+
+func (s *Source) skipString(at int) int {
+	for at++; s.Text[at] != '"'; at++ {
+		if s.Text[at] == '\\' {
+			at++
+		}
+	}
+	return at + 1
+}
+
+// skipWord passes what may be a number, true, false or null.
+func (s *Source) skipWord(at int) int {
+	for ; at < len(s.Text); at++ {
+		b := s.Text[at]
+		if (b < '0' || b > '9') && (b|0x20 < 'a' || b|0x20 > 'z') && b != '-' && b != '+' && b != '.' {
+			break
+		}
+	}
+	return at
+}
+
+// WalkJSON visits what the object or array at an offset holds, and returns its
+// end. visit gets the offsets of a key and its value, which are the same in an
+// array, and returns the end of that value.
+func (s *Source) WalkJSON(at int, visit func(key, value int) int) int {
+	object := s.Text[at] == '{'
+	for at = s.SkipJSONSpace(at + 1); s.Text[at] != '}' && s.Text[at] != ']'; {
+		value := at
+		if object {
+			colon := s.SkipJSONSpace(s.skipString(at))
+			value = s.SkipJSONSpace(colon + 1)
+		}
+		if at = s.SkipJSONSpace(visit(at, value)); s.Text[at] == ',' {
+			at = s.SkipJSONSpace(at + 1)
+		}
+	}
+	return at + 1
+}
+
+// JSONString decodes the string at an offset, and returns its end too.
+func (s *Source) JSONString(at int) (text string, end int) {
+	end = s.skipString(at)
+	quoted := s.Text[at:end]
+	if bytes.IndexByte(quoted, '\\') < 0 {
+		return string(quoted[1 : len(quoted)-1]), end
+	}
+	var decoded string
+	_ = json.Unmarshal(quoted, &decoded) // CheckJSON passed it
+	return decoded, end
+}
+
+// FindJSON follows keys from the value at an offset, the last of equal keys
+// winning. It returns -1 where they lead nowhere.
+func (s *Source) FindJSON(at int, keys ...string) int {
+	for _, wanted := range keys {
+		if at < 0 || s.Text[at] != '{' {
+			return -1
+		}
+		found := -1
+		s.WalkJSON(at, func(key, value int) int {
+			if name, _ := s.JSONString(key); name == wanted {
+				found = value
+			}
+			return s.SkipJSON(value)
+		})
+		at = found
+	}
+	return at
+}
+
+// AppendQuoted appends text as a JSON string that TOML and YAML read the same way.
+func AppendQuoted(to []byte, text string) []byte {
+	const hex = "0123456789abcdef"
+	to = append(to, '"')
+	for _, r := range text {
+		switch {
+		case r == '"' || r == '\\':
+			to = append(to, '\\', byte(r))
+		case r == '\n':
+			to = append(to, `\n`...)
+		case r == '\r':
+			to = append(to, `\r`...)
+		case r == '\t':
+			to = append(to, `\t`...)
+		case r < ' ', r >= 0x7f && r <= 0x9f, r == 0x2028, r == 0x2029, r == 0xfeff, r == 0xfffe, r == 0xffff:
+			to = append(to, '\\', 'u', hex[r>>12], hex[r>>8&15], hex[r>>4&15], hex[r&15])
+		default:
+			to = append(to, string(r)...)
+		}
+	}
+	return append(to, '"')
+}

@@ -1,0 +1,159 @@
+// Package syntax finds the parts of JSON, TOML and YAML text and their
+// positions, for sdk/document to read and core/edit to splice. Its errors never
+// quote the text, which may hold secrets.
+//
+// It is not part of the Go API that mcpipe offers.
+package syntax
+
+import (
+	"bytes"
+	"fmt"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// The limits on one file.
+const (
+	MaxSize   = 64 << 20
+	MaxDepth  = 200
+	MaxValues = 2_000_000
+)
+
+const (
+	utf8Mark   = "\xef\xbb\xbf"
+	saveAsUTF8 = "Save the file as UTF-8."
+)
+
+// Source is the content of a file, as UTF-8 with no byte order mark.
+type Source struct {
+	Name string
+	Text []byte
+
+	mark  []byte
+	utf16 encoding.Encoding
+	// Line counts on from its last answer, so that a pass through the text is linear.
+	counted, breaks int
+	lineEnd         []byte
+}
+
+// Decode finds the encoding of a file. Text shares memory with UTF-8 data.
+func Decode(name string, data []byte) (*Source, error) {
+	if len(data) > MaxSize {
+		return nil, TooLarge(name)
+	}
+	s := &Source{Name: name}
+	s.mark, s.utf16 = detectEncoding(data)
+	s.Text = data[len(s.mark):]
+	if s.utf16 != nil {
+		var err error
+		s.Text, err = s.utf16.NewDecoder().Bytes(s.Text)
+		if err != nil || !bytes.Equal(s.Encode(s.Text), data) {
+			return nil, s.Problem(0, "the file starts as UTF-16 but is cut short or damaged", saveAsUTF8)
+		}
+	}
+	s.lineEnd = []byte("\n")
+	if !bytes.Contains(s.Text, s.lineEnd) {
+		s.lineEnd = []byte("\r")
+	}
+	if at := bytes.IndexByte(s.Text, 0); at >= 0 {
+		return nil, s.Problem(s.Line(at), "the file holds NUL bytes: it is binary, damaged, or in an encoding other than UTF-8 and UTF-16", saveAsUTF8)
+	}
+	if !utf8.Valid(s.Text) {
+		return nil, s.Problem(s.Line(firstInvalid(s.Text)), "the text is not valid UTF-8: its encoding may be Windows-1252 or Latin-1", saveAsUTF8)
+	}
+	return s, nil
+}
+
+func detectEncoding(data []byte) (mark []byte, utf16 encoding.Encoding) {
+	little := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	big := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	switch {
+	case bytes.HasPrefix(data, []byte("\xff\xfe")):
+		return data[:2], little
+	case bytes.HasPrefix(data, []byte("\xfe\xff")):
+		return data[:2], big
+	case len(data) >= 2 && data[0] != 0 && data[1] == 0:
+		return nil, little
+	case len(data) >= 2 && data[0] == 0 && data[1] != 0:
+		return nil, big
+	}
+	// A tool that does not know the mark may have put a second one before it.
+	length := 0
+	for bytes.HasPrefix(data[length:], []byte(utf8Mark)) {
+		length += len(utf8Mark)
+	}
+	return data[:length], nil
+}
+
+func firstInvalid(text []byte) int {
+	at := 0
+	for at < len(text) {
+		r, size := utf8.DecodeRune(text[at:])
+		if r == utf8.RuneError && size == 1 {
+			break
+		}
+		at += size
+	}
+	return at
+}
+
+// Encode turns valid UTF-8 into bytes with the file's own encoding and mark.
+func (s *Source) Encode(text []byte) []byte {
+	if s.utf16 != nil {
+		text, _ = s.utf16.NewEncoder().Bytes(text) // UTF-16 can spell every character
+	}
+	if len(s.mark) == 0 {
+		return text
+	}
+	return append(bytes.Clone(s.mark), text...)
+}
+
+// With returns a source of the same name and encoding that holds other text.
+func (s *Source) With(text []byte) *Source {
+	return &Source{Name: s.Name, Text: text, mark: s.mark, utf16: s.utf16, lineEnd: s.lineEnd}
+}
+
+// Line returns the line of an offset, from 1.
+func (s *Source) Line(offset int) int {
+	if offset >= s.counted {
+		s.breaks += bytes.Count(s.Text[s.counted:offset], s.lineEnd)
+	} else {
+		s.breaks -= bytes.Count(s.Text[offset:s.counted], s.lineEnd)
+	}
+	s.counted = offset
+	return s.breaks + 1
+}
+
+// Problem returns an error about a line of the file, or with 0 about all of it.
+func (s *Source) Problem(line int, summary, remedy string) error {
+	return sdk.Diagnostic{Severity: sdk.Error, File: s.Name, Line: line, Summary: summary, Remedy: remedy}
+}
+
+// invalid reports a syntax error, unless a merge conflict is the likelier cause.
+func (s *Source) invalid(format string, line int, cause, remedy string) error {
+	if at := bytes.Index(s.Text, []byte("<<<<<<< ")); at == 0 || at > 0 && s.Text[at-1] == '\n' {
+		line, cause, remedy = s.Line(at), "the file has merge-conflict marks", "Resolve the conflict."
+	}
+	return s.Problem(line, "invalid "+format+": "+cause, remedy)
+}
+
+// TooLarge is the error for a file past [MaxSize].
+func TooLarge(name string) error {
+	return (&Source{Name: name}).Problem(0, fmt.Sprintf("the file is larger than the limit of %d MiB", MaxSize>>20),
+		"Check that this is the right file, or make it smaller.")
+}
+
+// TooDeep is the error for nesting past [MaxDepth].
+func (s *Source) TooDeep(line int) error {
+	return s.Problem(line, fmt.Sprintf("values are nested deeper than the limit of %d levels", MaxDepth), "Flatten the nesting.")
+}
+
+// TooMany is the error for more values than [MaxValues].
+func (s *Source) TooMany() error {
+	return s.Problem(0, fmt.Sprintf("the file holds more than the limit of %d values", MaxValues),
+		"Check that this is the right file, or split it.")
+}

@@ -1,0 +1,79 @@
+// Package document reads JSON, TOML and YAML files into one ordered tree that
+// knows its lines.
+//
+// It takes files as people save them: UTF-8 or UTF-16, with or without a byte
+// order mark, with any line ends, and JSON with comments and trailing commas.
+// It refuses more than 64 MiB, 200 levels of nesting or 2,000,000 values. An
+// error is an [sdk.Diagnostic] with the line, the cause and a remedy, and never
+// quotes the file, which may hold secrets.
+package document
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"github.com/mcpipe/mcpipe/internal/syntax"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// Read parses a file as [Parse] does. The error for a missing file is [fs.ErrNotExist].
+func Read(path string, format sdk.Format, at ...string) (*Node, error) {
+	data, err := readFile(path)
+	var failure *fs.PathError
+	switch {
+	case err == nil:
+		return Parse(path, data, format, at...)
+	case errors.Is(err, syscall.ENOTDIR): // a file stands where a folder of the path should
+		return nil, &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
+	case !errors.Is(err, fs.ErrNotExist) && errors.As(err, &failure):
+		return nil, sdk.Diagnostic{
+			Severity: sdk.Error, File: path, Summary: "cannot read the file: " + failure.Err.Error(),
+			Remedy: "Check that the path names a file that you may read.",
+		}
+	}
+	return nil, err
+}
+
+func readFile(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, &fs.PathError{Op: "read", Path: path, Err: errors.New("it is a folder")}
+	case info.Size() > syntax.MaxSize:
+		return nil, syntax.TooLarge(path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	// A pipe or a device tells no size, so the limit applies to the reading too.
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = data.ReadFrom(io.LimitReader(file, syntax.MaxSize+1))
+	return data.Bytes(), err
+}
+
+// Parse returns the value that the keys in at lead to, or nil if there is
+// none. Of JSON it builds that part alone, however large the rest is. A file
+// with no value is an empty object. name is the file to cite in errors.
+func Parse(name string, data []byte, format sdk.Format, at ...string) (*Node, error) {
+	source, err := syntax.Decode(name, data)
+	if err != nil {
+		return nil, err
+	}
+	switch format {
+	case sdk.JSON:
+		return parseJSON(source, at)
+	default:
+		return nil, source.Problem(0, fmt.Sprintf("%q is not a known format", format), "Use json, toml or yaml.")
+	}
+}
+
+func emptyObject() *Node { return &Node{Kind: Object, Line: 1} }
