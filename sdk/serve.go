@@ -3,7 +3,9 @@ package sdk
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"sync"
 
 	"github.com/hashicorp/go-hclog"
 	goplugin "github.com/hashicorp/go-plugin"
@@ -12,10 +14,22 @@ import (
 	pluginv1 "github.com/mcpipe/mcpipe/proto/mcpipe/plugin/v1"
 )
 
-// Serve answers mcpipe's calls to a [Loader] or an [Emitter], and returns when
-// mcpipe is done. Call it from main. What the plugin prints on standard error
-// goes to mcpipe's debug log.
+// Serve answers mcpipe's calls to a [Loader] or an [Emitter]. Call it from main,
+// before anything is printed on standard output. mcpipe kills the process once
+// it has its answers, so finish all work inside Load or Emit. What the plugin
+// prints goes to mcpipe's debug log, and is shown if the plugin crashes.
 func Serve(plugin Plugin) {
+	if os.Getenv(pluginv1.CookieKey) != pluginv1.CookieValue {
+		fmt.Fprintf(os.Stderr, "This is a plugin, which mcpipe starts. To check it, run: mcpipe plugin test -- %s\n", os.Args[0])
+		os.Exit(1)
+	}
+	// go-plugin reroutes both streams through gRPC, which loses a plugin's last words.
+	stderr := os.Stderr
+	restoreStreams := sync.OnceFunc(func() { os.Stdout, os.Stderr = stderr, stderr })
+	beforeCall := func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+		restoreStreams()
+		return handle(ctx, request)
+	}
 	goplugin.Serve(&goplugin.ServeConfig{
 		HandshakeConfig: goplugin.HandshakeConfig{
 			ProtocolVersion:  pluginv1.ProtocolVersion,
@@ -24,7 +38,7 @@ func Serve(plugin Plugin) {
 		},
 		Plugins: goplugin.PluginSet{"mcpipe": &registration{plugin: plugin}},
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
-			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(pluginv1.MaxMessageSize))...)
+			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(pluginv1.MaxMessageSize), grpc.UnaryInterceptor(beforeCall))...)
 		},
 		Logger: hclog.New(&hclog.LoggerOptions{Level: hclog.Warn, JSONFormat: true}),
 	})

@@ -1,0 +1,95 @@
+package host
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// command prepares the program to run in dir, once its checksum is right.
+func (p Program) command(dir string) (*exec.Cmd, error) {
+	args, err := p.arguments(dir)
+	if err != nil {
+		return nil, err
+	}
+	if p.SHA256 != "" {
+		if err := verify(p.SHA256, args, dir); err != nil {
+			return nil, err
+		}
+	}
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Dir = dir
+	return cmd, nil
+}
+
+func (p Program) arguments(dir string) ([]string, error) {
+	if p.Origin == OriginBuiltin {
+		self, err := os.Executable()
+		return []string{self, builtinCommand, string(p.Kind), p.Name}, err
+	}
+	if len(p.Command) == 0 || p.Command[0] == "" {
+		return nil, errors.New("its command is empty")
+	}
+	program := p.Command[0]
+	if filepath.Base(program) != program {
+		program = anchor(dir, program)
+	}
+	path, err := exec.LookPath(program)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s does not exist", program)
+	case errors.Is(err, fs.ErrPermission):
+		return nil, fmt.Errorf("%s is not executable", program)
+	case filepath.Base(program) == program && err != nil:
+		return nil, fmt.Errorf("%s is not on PATH (write ./%[1]s for a program in the project)", program)
+	}
+	return append([]string{path}, p.Command[1:]...), err
+}
+
+func anchor(dir, path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		return absolute
+	}
+	return path
+}
+
+// verify takes a script's checksum too, since that of its interpreter says nothing about a plugin.
+func verify(want string, args []string, dir string) error {
+	var found []string
+	for _, arg := range args {
+		path := anchor(dir, arg)
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		sum, err := checksum(path)
+		if err != nil {
+			return err
+		}
+		if strings.EqualFold(sum, want) {
+			return nil
+		}
+		found = append(found, path+" has "+sum)
+	}
+	return fmt.Errorf("the checksum does not match: sha256 is %s, but %s", want, strings.Join(found, " and "))
+}
+
+func checksum(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return hex.EncodeToString(hash.Sum(nil)), err
+}

@@ -1,0 +1,81 @@
+//go:build unix
+
+package host
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/mcpipe/mcpipe/internal/testkit"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+func wantGone(t *testing.T, privateDir string, pids ...string) {
+	t.Helper()
+	testkit.WantEnded(t, pids...)
+	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(10 * time.Millisecond) {
+		if _, err := os.Stat(privateDir); err != nil {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("%s is still there", privateDir)
+		}
+	}
+}
+
+func TestCloseEndsAStoppedPluginAndItsChildren(t *testing.T) {
+	plugin := mustStart(t, acting("loader"), sdk.KindLoader, "acme")
+	report := mustLoad(t, plugin, "report")
+	guard := strconv.Itoa(plugin.process.family.guard.Process.Pid)
+	if err := plugin.process.cmd.Process.Signal(syscall.SIGSTOP); err != nil {
+		t.Fatal(err)
+	}
+	plugin.Close()
+	wantGone(t, report["private"], report["pid"], report["child"], guard)
+}
+
+func TestPluginsDieWithAKilledHostAndNeverReadItsInput(t *testing.T) {
+	host := exec.CommandContext(t.Context(), os.Args[0], "act", "host")
+	host.Stdin = strings.NewReader("a client's message")
+	stdout, err := host.StdoutPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := host.Start(); err != nil {
+		t.Fatal(err)
+	}
+	var pid, child, privateDir, stdin string
+	if _, err := fmt.Fscan(stdout, &pid, &child, &privateDir, &stdin); err != nil || stdin != `stdin=""` {
+		t.Errorf("got %s, %v", stdin, err)
+	}
+	_ = host.Process.Kill()
+	_ = host.Wait()
+	wantGone(t, privateDir, pid, child)
+}
+
+func TestSocketFolderIsPrivateAndShort(t *testing.T) {
+	h := acting("loader")
+	h.Dir, _ = filepath.EvalSymlinks(t.TempDir())
+	long := filepath.Join(h.Dir, strings.Repeat("long", 30))
+	if err := os.Mkdir(long, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	defer syscall.Umask(syscall.Umask(0))
+	for _, temp := range []string{long, "/nowhere"} {
+		t.Setenv("TMPDIR", temp)
+		report := mustLoad(t, mustStart(t, h, sdk.KindLoader, "acme"), "report")
+		if info, err := os.Stat(report["private"]); err != nil || info.Mode().Perm() != 0o700 {
+			t.Errorf("the socket's folder is %v, %v", info, err)
+		}
+		if report["dir"] != h.Dir {
+			t.Errorf("the plugin ran in %s, want %s", report["dir"], h.Dir)
+		}
+	}
+}

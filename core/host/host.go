@@ -1,0 +1,87 @@
+// Package host finds, starts and ends plugin processes. It is not part of the Go API that mcpipe offers.
+package host
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+const (
+	// TimeoutVariable names the variable that replaces both default deadlines.
+	TimeoutVariable = "MCPIPE_PLUGIN_TIMEOUT"
+
+	defaultStartTimeout = 15 * time.Second
+	defaultCallTimeout  = time.Minute
+)
+
+// Host knows where plugins are. Its methods may be called side by side.
+type Host struct {
+	Logger hclog.Logger
+	// Builtins must be the list that main gives to [ServeBuiltin].
+	Builtins []sdk.Plugin
+	// Declared holds the pipeline's plugin blocks by name.
+	Declared map[string]Declared
+	// Dir is the project root: where plugins run, and where a declared relative path starts.
+	Dir string
+	// PluginDir is the user's plugin folder.
+	PluginDir string
+}
+
+// Declared is a plugin block.
+type Declared struct {
+	Command []string
+	// SHA256, in hex, is that of the program or of a script among its arguments.
+	SHA256 string
+	// Env limits the variables that the plugin may ask for. Nil sets no limit.
+	Env []string
+}
+
+// Start finds a plugin, starts it and has it describe itself. The context
+// bounds only that; the caller must close the plugin.
+func (h *Host) Start(ctx context.Context, kind sdk.Kind, name string) (*Plugin, error) {
+	program, err := h.find(kind, name)
+	if err != nil {
+		return nil, err
+	}
+	return h.StartProgram(ctx, program)
+}
+
+// StartProgram is [Host.Start] for a program that is already found.
+func (h *Host) StartProgram(ctx context.Context, program Program) (*Plugin, error) {
+	startTimeout, callTimeout, err := timeouts()
+	if err != nil {
+		return nil, err
+	}
+	logger := h.Logger
+	if logger == nil {
+		logger = hclog.NewNullLogger()
+	}
+	plugin := &Plugin{
+		Builtin: program.Origin == OriginBuiltin,
+		program: program,
+		timeout: callTimeout,
+		logger:  logger.Named(program.Name),
+	}
+	if err := plugin.start(ctx, h.Dir, startTimeout); err != nil {
+		return nil, err
+	}
+	return plugin, nil
+}
+
+func timeouts() (start, call time.Duration, err error) {
+	text := os.Getenv(TimeoutVariable)
+	if text == "" {
+		return defaultStartTimeout, defaultCallTimeout, nil
+	}
+	timeout, err := time.ParseDuration(text)
+	if err != nil || timeout <= 0 {
+		return 0, 0, fmt.Errorf("%s is %q: give a duration such as 90s", TimeoutVariable, text)
+	}
+	return timeout, timeout, nil
+}

@@ -1,0 +1,186 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	goplugin "github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
+
+	"github.com/mcpipe/mcpipe/core/secret"
+	pluginv1 "github.com/mcpipe/mcpipe/proto/mcpipe/plugin/v1"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// Plugin is a running plugin. A call that returns an error has ended it.
+type Plugin struct {
+	Description sdk.Description
+	Builtin     bool
+
+	program Program
+	timeout time.Duration
+	logger  hclog.Logger
+	env     map[string]string
+	masker  secret.Masker
+	process *process
+	client  *goplugin.Client
+	rpc     sdk.Client
+	closing sync.Once
+}
+
+// Load calls a loader, with the variables that it may see and a deadline.
+func (p *Plugin) Load(ctx context.Context, request sdk.LoadRequest) (result sdk.LoadResult, err error) {
+	request.Env = p.env
+	err = p.call(ctx, "Load", p.timeout, func(ctx context.Context) (err error) {
+		result, err = p.rpc.Load(ctx, request)
+		return err
+	})
+	return result, err
+}
+
+// Emit calls an emitter, with the variables that it may see and a deadline.
+func (p *Plugin) Emit(ctx context.Context, request sdk.EmitRequest) (result sdk.EmitResult, err error) {
+	request.Env = p.env
+	err = p.call(ctx, "Emit", p.timeout, func(ctx context.Context) (err error) {
+		result, err = p.rpc.Emit(ctx, request)
+		return err
+	})
+	return result, err
+}
+
+// Close ends the plugin and all that it started. A plugin keeps nothing between
+// calls, so it is killed outright: go-plugin's polite way waits for a reply that
+// a stopped process never sends, and then for up to two seconds more.
+func (p *Plugin) Close() {
+	p.closing.Do(func() {
+		p.process.end()
+		p.client.Kill()
+		_ = os.RemoveAll(p.process.privateDir) // go-plugin leaves it when the start failed.
+	})
+}
+
+func (p *Plugin) start(ctx context.Context, dir string, timeout time.Duration) error {
+	began := time.Now()
+	cmd, err := p.program.command(dir)
+	if err != nil {
+		return &Error{program: p.program, cause: "cannot start: " + err.Error()}
+	}
+	p.process = newProcess(cmd, p.logger, &p.masker)
+	config := &goplugin.ClientConfig{
+		HandshakeConfig: goplugin.HandshakeConfig{
+			ProtocolVersion:  pluginv1.ProtocolVersion,
+			MagicCookieKey:   pluginv1.CookieKey,
+			MagicCookieValue: pluginv1.CookieValue,
+		},
+		Plugins:          goplugin.PluginSet{},
+		AllowedProtocols: []goplugin.Protocol{goplugin.ProtocolGRPC},
+		RunnerFunc:       p.process.prepare,
+		SkipHostEnv:      true,
+		UnixSocketConfig: &goplugin.UnixSocketConfig{TempDir: socketParent()},
+		// Elsewhere a private folder guards the socket, at a third of the cost.
+		AutoMTLS:     runtime.GOOS == "windows",
+		StartTimeout: 2 * timeout, // Our own deadline comes first.
+		// Its log would repeat our errors, and report each kill as one.
+		Logger:     hclog.NewNullLogger(),
+		SyncStdout: p.process.stdout,
+		SyncStderr: p.process.stderr,
+		GRPCDialOptions: []grpc.DialOption{
+			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(pluginv1.MaxMessageSize), grpc.MaxCallSendMsgSize(pluginv1.MaxMessageSize)),
+		},
+	}
+	p.client = goplugin.NewClient(config)
+	err = p.call(ctx, "Describe", timeout, func(ctx context.Context) (err error) {
+		if err := p.connect(config); err != nil {
+			return err
+		}
+		p.Description, err = p.rpc.Describe(ctx)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if cause := p.wrongKind(); cause != "" {
+		return p.fail(cause)
+	}
+	p.env = grantedEnv(p.Description.Env, p.program.Env)
+	for name, value := range p.env {
+		if secret.IsSecretName(name) {
+			p.masker.Add(value)
+		}
+	}
+	p.logger.Debug("plugin started", "kind", p.Description.Kind, "command", cmd.Args, "pid", p.process.ID(), "took", time.Since(began))
+	return nil
+}
+
+func (p *Plugin) connect(config *goplugin.ClientConfig) error {
+	if _, err := p.client.Start(); err != nil {
+		return handshakeError{err}
+	}
+	if config.TLSConfig != nil && config.TLSConfig.RootCAs == nil {
+		config.TLSConfig = nil // It offered no certificate, as few languages can make one unaided.
+	}
+	protocol, err := p.client.Client()
+	if err != nil {
+		return err
+	}
+	connection, ok := protocol.(*goplugin.GRPCClient)
+	if !ok {
+		return errors.New("it does not speak gRPC")
+	}
+	p.rpc = sdk.Client{RPC: pluginv1.NewPluginServiceClient(connection.Conn)}
+	return nil
+}
+
+func (p *Plugin) wrongKind() string {
+	switch kind, want := p.Description.Kind, p.program.Kind; {
+	case kind != sdk.KindLoader && kind != sdk.KindEmitter:
+		return "does not say whether it is a loader or an emitter"
+	case want != "" && kind != want:
+		return fmt.Sprintf("is of the wrong kind: it describes itself as %q", kind)
+	default:
+		return ""
+	}
+}
+
+// call kills the plugin at the deadline, which also frees go-plugin wherever it takes no context.
+func (p *Plugin) call(parent context.Context, method string, timeout time.Duration, do func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(parent, timeout)
+	defer cancel()
+	defer context.AfterFunc(ctx, p.process.kill)()
+	began := time.Now()
+	err := do(ctx)
+	switch {
+	case err == nil:
+		p.logger.Trace("plugin answered", "method", method, "took", time.Since(began))
+		return nil
+	case parent.Err() != nil:
+		p.Close()
+		return fmt.Errorf("%s was stopped: %w", p.program, parent.Err())
+	case time.Since(began) >= timeout:
+		return p.fail(fmt.Sprintf("gave no answer to %s within %s (%s sets this limit)", method, timeout, TimeoutVariable))
+	default:
+		return p.fail(p.explain(method, err))
+	}
+}
+
+func (p *Plugin) fail(cause string) error {
+	p.Close()
+	return &Error{program: p.program, cause: p.masker.Hide(cause), stderr: p.process.stderr.lastLines()}
+}
+
+// socketParent is the folder for private folders. A socket's path may have only about 100 bytes.
+func socketParent() string {
+	const longest = 60
+	dir := anchor("", os.TempDir())
+	if info, err := os.Stat(dir); runtime.GOOS != "windows" && (len(dir) > longest || err != nil || !info.IsDir()) {
+		return "/tmp"
+	}
+	return dir
+}
+
