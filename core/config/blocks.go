@@ -1,0 +1,138 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/mcpipe/mcpipe/internal/suggest"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// OwnSource is the source of the servers that the pipeline itself defines.
+const OwnSource = "pipeline"
+
+func (d *decoder) pipeline(body hcl.Body, path string) *Pipeline {
+	p := &Pipeline{Path: path, Root: d.root, Plugins: map[string]Plugin{}}
+	syntax := body.(*hclsyntax.Body)
+	for _, name := range slices.Sorted(maps.Keys(syntax.Attributes)) {
+		d.fail(syntax.Attributes[name].SrcRange, "Unsupported argument", fmt.Sprintf("An argument named %q belongs inside a block.", name))
+	}
+	sourceIDs, targetIDs, firstLines := map[string]int{OwnSource: 1}, map[string]int{}, map[string]int{}
+	for _, block := range syntax.Blocks {
+		if !d.wellFormed(block, firstLines) {
+			continue
+		}
+		line := block.TypeRange.Start.Line
+		switch block.Type {
+		case "source":
+			source := Source{Block: d.block(block, sourceIDs)}
+			source.Prefix = d.text(source.take("prefix"))
+			p.Sources = append(p.Sources, source)
+		case "target":
+			p.Targets = append(p.Targets, d.target(d.block(block, targetIDs)))
+		case "server":
+			server := Server{Server: sdk.Server{Name: block.Labels[0], Origin: sdk.Origin{File: path, Line: line}}}
+			Override{changes: d.serverChanges(block)}.Apply(&server)
+			p.Servers = append(p.Servers, server)
+		case "override":
+			p.Overrides = append(p.Overrides, Override{Name: block.Labels[0], Line: line, changes: d.serverChanges(block)})
+		case "probe":
+			set := d.content(block.Body, []string{"timeout", "on_failure"}).Attributes
+			p.Probe = &Probe{
+				Timeout:   d.duration(set["timeout"]),
+				OnFailure: d.choice(set["on_failure"], OnFailureWarn, OnFailureSkip, OnFailureFail),
+			}
+		case "builtins":
+			set := d.content(block.Body, []string{"enabled", "disabled"}).Attributes
+			p.Builtins = &Builtins{Enabled: d.texts(set["enabled"]), Disabled: d.texts(set["disabled"]), Line: line}
+		case "plugin":
+			p.Plugins[block.Labels[0]] = d.plugin(block)
+		}
+	}
+	slices.SortStableFunc(d.diagnostics, func(a, b sdk.Diagnostic) int { return a.Line - b.Line })
+	return p
+}
+
+// wellFormed checks a block's type and labels, and that it does not stand twice where it may not.
+func (d *decoder) wellFormed(block *hclsyntax.Block, firstLines map[string]int) bool {
+	fewest, most, form, once := 1, 1, `"NAME" `, false
+	switch block.Type {
+	case "source", "target":
+		most, form, once = 2, `"TYPE" `, len(block.Labels) == 2
+	case "probe", "builtins":
+		fewest, most, form, once = 0, 0, "", true
+	case "plugin":
+		once = true
+	case "server", "override":
+	default:
+		known := []string{"source", "server", "override", "probe", "target", "builtins", "plugin"}
+		d.fail(block.TypeRange, fmt.Sprintf("Unsupported block type %q", block.Type), suggest.Remedy(block.Type, known))
+		return false
+	}
+	if len(block.Labels) < fewest || len(block.Labels) > most || slices.Contains(block.Labels, "") {
+		d.fail(block.TypeRange, "Wrong labels for "+block.Type, "Write "+block.Type+" "+form+"{ ... }.")
+		return false
+	}
+	if !once {
+		return true
+	}
+	header := fmt.Sprint(block.Type, block.Labels)
+	if line, seen := firstLines[header]; seen {
+		d.fail(block.TypeRange, "Duplicate "+block.Type+" block", fmt.Sprintf("The same block stands on line %d. Keep one of them.", line))
+		return false
+	}
+	firstLines[header] = block.TypeRange.Start.Line
+	return true
+}
+
+func (d *decoder) block(syntax *hclsyntax.Block, ids map[string]int) Block {
+	options, problems := syntax.Body.JustAttributes()
+	d.add(problems)
+	b := Block{Type: syntax.Labels[0], root: d.root, position: syntax.DefRange(), options: options}
+	if len(syntax.Labels) > 1 {
+		b.Label = syntax.Labels[1]
+	}
+	b.Scope, b.Path = d.text(b.take("scope")), d.path(b.take("path"))
+	b.Include, b.Exclude = d.texts(b.take("include")), d.texts(b.take("exclude"))
+	if b.ID = b.Name(); b.Label == "" && b.Scope != "" && b.Scope != sdk.ScopeProject {
+		b.ID += ":" + b.Scope
+	}
+	if ids[b.ID]++; ids[b.ID] > 1 {
+		b.ID += "#" + strconv.Itoa(ids[b.ID])
+	}
+	return b
+}
+
+// take removes an attribute that is the core's, so that only the plugin's options are left.
+func (b Block) take(name string) *hcl.Attribute {
+	attribute := b.options[name]
+	delete(b.options, name)
+	return attribute
+}
+
+func (d *decoder) target(b Block) Target {
+	return Target{
+		Block:       b,
+		Unsupported: d.choice(b.take("unsupported"), UnsupportedBridge, UnsupportedWarn, UnsupportedError),
+		Paths:       d.choice(b.take("paths"), PathsPortable, PathsAbsolute),
+		Secrets:     d.choice(b.take("secrets"), SecretsReference, SecretsInline),
+		Gateway:     d.flag(b.take("gateway"), false),
+	}
+}
+
+func (d *decoder) plugin(block *hclsyntax.Block) Plugin {
+	set := d.content(block.Body, []string{"command", "sha256", "env"}).Attributes
+	before := len(d.diagnostics)
+	plugin := Plugin{Command: d.texts(set["command"]), SHA256: d.text(set["sha256"]), Env: d.texts(set["env"])}
+	if len(plugin.Command) == 0 && len(d.diagnostics) == before {
+		d.fail(block.DefRange(), "Missing required argument",
+			fmt.Sprintf("A plugin needs a command, such as command = [%q].", "./"+filepath.Base(block.Labels[0])))
+	}
+	return plugin
+}

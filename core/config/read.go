@@ -1,0 +1,126 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// DefaultName is the pipeline file that commands look for.
+const DefaultName = "pipeline.hcl"
+
+const (
+	maxSize  = 64 << 20
+	maxDepth = 200
+)
+
+// Find returns the absolute path of the named pipeline, or with no name of the
+// nearest one at or above the working folder.
+func Find(name string) (string, error) {
+	start, err := filepath.Abs(name)
+	if err != nil {
+		return "", err
+	}
+	if name != "" {
+		if info, err := os.Stat(start); err == nil && info.IsDir() {
+			return filepath.Join(start, DefaultName), nil
+		}
+		return start, nil
+	}
+	for dir := start; ; dir = filepath.Dir(dir) {
+		path := filepath.Join(dir, DefaultName)
+		if _, err := os.Stat(path); err == nil {
+			return path, nil
+		}
+		if dir == filepath.Dir(dir) {
+			return "", sdk.Diagnostic{
+				Severity: sdk.Error, Summary: "there is no " + DefaultName + " in this folder or above it",
+				Remedy: "Run `mcpipe init` to make one, or name one with -f.",
+			}
+		}
+	}
+}
+
+// Read parses the pipeline file at an absolute path. The pipeline is nil if there is an error.
+func Read(path string) (*Pipeline, sdk.Diagnostics) {
+	text, err := readBounded(path)
+	if err != nil {
+		failure := sdk.Diagnostic{Severity: sdk.Error, File: path, Summary: "cannot read the pipeline: " + err.Error()}
+		if errors.Is(err, fs.ErrNotExist) {
+			failure.Summary, failure.Remedy = "the pipeline file does not exist", "Check the path, or run `mcpipe init` to make one."
+		}
+		return nil, sdk.Diagnostics{failure}
+	}
+	return Parse(path, text)
+}
+
+func readBounded(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxSize+1))
+	if len(text) > maxSize {
+		return nil, fmt.Errorf("it is over the limit of %d MiB", maxSize>>20)
+	}
+	return text, err
+}
+
+// Parse is [Read] for text that is not on disk yet.
+func Parse(path string, text []byte) (*Pipeline, sdk.Diagnostics) {
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil || !utf8.Valid(decoded) {
+		return nil, sdk.Diagnostics{{
+			Severity: sdk.Error, File: path, Summary: "the pipeline is neither UTF-8 nor UTF-16 with a byte order mark",
+			Remedy: "Save it as UTF-8.",
+		}}
+	}
+	if line := tooDeep(decoded); line > 0 {
+		return nil, sdk.Diagnostics{{
+			Severity: sdk.Error, File: path, Line: line, Summary: fmt.Sprintf("the pipeline is nested past the limit of %d levels", maxDepth),
+			Remedy: "Close the brackets that are open here.",
+		}}
+	}
+	file, problems := hclsyntax.ParseConfig(decoded, path, hcl.InitialPos)
+	d := newDecoder(filepath.Dir(path))
+	if d.add(problems); problems.HasErrors() {
+		return nil, d.diagnostics
+	}
+	pipeline := d.pipeline(file.Body, path)
+	if d.diagnostics.HasErrors() {
+		return nil, d.diagnostics
+	}
+	pipeline.Text = text
+	return pipeline, d.diagnostics
+}
+
+// tooDeep returns the line where brackets pass the limit, or 0. HCL's parser
+// recurses, and its lexer keeps every token, so this has to come before both.
+func tooDeep(text []byte) int {
+	line, depth := 1, 0
+	for _, c := range text {
+		switch c {
+		case '\n':
+			line++
+		case '(', '[', '{':
+			if depth++; depth > maxDepth {
+				return line
+			}
+		case ')', ']', '}':
+			depth = max(depth-1, 0)
+		}
+	}
+	return 0
+}

@@ -1,0 +1,164 @@
+// Package normalize brings every server to one checked form. It is not part of the Go API that mcpipe offers.
+package normalize
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// Server returns the normal form of a server, and warnings about what it had to
+// drop. The error is an [sdk.Diagnostic] that says why the server cannot be used.
+// A remote server's transport stays empty if it was not declared.
+func Server(server sdk.Server, root string) (sdk.Server, sdk.Diagnostics, error) {
+	n := normalizer{Server: server.MapValues(func(field sdk.Field, _ string, value sdk.Value) sdk.Value {
+		value = anchorLocalPaths(value, root)
+		if field == sdk.FieldCwd || field == sdk.FieldEnvFile {
+			return anchorRelative(value)
+		}
+		return value
+	})}
+	n.chooseTransport()
+	n.dropStrayFields()
+	n.foldHeaders()
+	n.declareInputs()
+	if slices.Contains(n.Tools, "*") {
+		n.Tools = nil
+	}
+	if summary, remedy := n.fault(); summary != "" {
+		return server, nil, n.diagnostic(sdk.Error, summary, remedy)
+	}
+	return n.Server, n.warnings, nil
+}
+
+type normalizer struct {
+	sdk.Server
+	warnings sdk.Diagnostics
+}
+
+func (n *normalizer) diagnostic(severity sdk.Severity, summary, remedy string) sdk.Diagnostic {
+	return sdk.Diagnostic{
+		Severity: severity, Summary: fmt.Sprintf("server %q %s", n.Name, summary), Remedy: remedy, File: n.Origin.File, Line: n.Origin.Line,
+	}
+}
+
+func (n *normalizer) chooseTransport() {
+	switch strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(string(n.Transport))) {
+	case "stdio", "local":
+		n.Transport = sdk.Stdio
+	case "http", "streamablehttp", "remote":
+		n.Transport = sdk.HTTP
+	case "sse":
+		n.Transport = sdk.SSE
+	}
+	switch {
+	case n.Builtin != "":
+		n.Transport = sdk.Builtin
+	case len(n.Command) > 0 && (n.Transport == "" || len(n.URL) > 0):
+		n.Transport = sdk.Stdio
+	}
+}
+
+// dropStrayFields removes what means nothing for the transport, and is fatal in some clients.
+func (n *normalizer) dropStrayFields() {
+	var dropped []string
+	note := func(name string, present bool) {
+		if present {
+			dropped = append(dropped, name)
+		}
+	}
+	if n.Transport == sdk.Stdio || n.Transport == sdk.Builtin {
+		note("url", len(n.URL) > 0)
+		note("headers", len(n.Headers) > 0 || n.HeadersHelper != nil)
+		note("oauth", n.OAuth != nil && n.Transport == sdk.Stdio)
+		n.URL, n.Headers, n.HeadersHelper = nil, nil, nil
+	}
+	if n.Transport == sdk.Stdio {
+		n.OAuth = nil
+	} else {
+		note("args", len(n.Args) > 0)
+		note("env", len(n.Env) > 0)
+		note("cwd", len(n.Cwd) > 0)
+		n.Command, n.Args, n.Env, n.Cwd = nil, nil, nil, nil
+	}
+	if len(dropped) > 0 {
+		n.warnings = append(n.warnings, n.diagnostic(sdk.Warning,
+			"has fields that its transport does not use: "+strings.Join(dropped, ", "), "They are ignored. Remove them."))
+	}
+}
+
+func (n *normalizer) foldHeaders() {
+	if len(n.Headers) < 2 {
+		return
+	}
+	spellings := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(n.Headers)) {
+		first, seen := spellings[strings.ToLower(name)]
+		if !seen {
+			spellings[strings.ToLower(name)] = name
+			continue
+		}
+		delete(n.Headers, name)
+		n.warnings = append(n.warnings, n.diagnostic(sdk.Warning,
+			fmt.Sprintf("has one header as both %q and %q; the first is used", first, name), "Header names have no case. Keep one."))
+	}
+}
+
+// declareInputs leaves exactly the inputs that the server refers to.
+func (n *normalizer) declareInputs() {
+	var used []sdk.Input
+	for _, part := range n.References() {
+		isIt := func(input sdk.Input) bool { return input.ID == part.Text }
+		if part.Kind != sdk.PartInput || slices.ContainsFunc(used, isIt) {
+			continue
+		}
+		if at := slices.IndexFunc(n.Inputs, isIt); at >= 0 {
+			used = append(used, n.Inputs[at])
+		} else {
+			used = append(used, sdk.Input{ID: part.Text, Secret: true})
+		}
+	}
+	n.Inputs = used
+}
+
+// anchorLocalPaths turns a loader's path inside the project into one that holds on every machine.
+func anchorLocalPaths(value sdk.Value, root string) sdk.Value {
+	pieces := make([]sdk.Value, len(value))
+	for i, part := range value {
+		pieces[i] = value[i : i+1]
+		if part.Kind != sdk.PartLocalPath {
+			continue
+		}
+		if relative, err := filepath.Rel(root, part.Text); err == nil && filepath.IsLocal(relative) {
+			pieces[i] = underRoot(sdk.Text(filepath.ToSlash(relative)))
+		}
+	}
+	return sdk.Join(pieces...)
+}
+
+// anchorRelative starts a relative path at the project root, and "~" at the home folder.
+func anchorRelative(path sdk.Value) sdk.Value {
+	if len(path) == 0 || path[0].Kind != sdk.PartText {
+		return path
+	}
+	first := path[0].Text
+	isWindowsPath := len(first) > 1 && first[1] == ':' || first[0] == '\\'
+	switch {
+	case first[0] == '/' || isWindowsPath:
+		return path
+	case first == "~" || strings.HasPrefix(first, "~/"):
+		return sdk.Join(sdk.Home(), sdk.Text(first[1:]), path[1:])
+	}
+	return underRoot(sdk.Join(sdk.Text(strings.TrimPrefix(first, "./")), path[1:]))
+}
+
+func underRoot(relative sdk.Value) sdk.Value {
+	if text, ok := relative.Literal(); ok && (text == "." || text == "") {
+		return sdk.ProjectRoot()
+	}
+	return sdk.Join(sdk.ProjectRoot(), sdk.Text("/"), relative)
+}

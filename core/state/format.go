@@ -1,0 +1,75 @@
+package state
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/mcpipe/mcpipe/internal/safefile"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// version is that of every format in this package.
+const version = 1
+
+// read fills into from a versioned JSON file, and leaves it alone if there is none.
+func read(path string, into any, remedy string) error {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	if err != nil {
+		return err
+	}
+	failure := sdk.Diagnostic{Severity: sdk.Error, File: path, Remedy: remedy}
+	lineAt := func(offset int) int { return bytes.Count(data[:min(offset, len(data))], []byte("\n")) + 1 }
+	var header struct{ Version int }
+	err = json.Unmarshal(data, &header)
+	switch conflict := bytes.Index(data, []byte("<<<<<<< ")); {
+	case err != nil && conflict >= 0:
+		failure.Summary, failure.Line = "the file has merge-conflict marks", lineAt(conflict)
+		return failure
+	case header.Version > version:
+		failure.Summary = fmt.Sprintf("the file has format version %d, and this mcpipe knows only %d", header.Version, version)
+		failure.Remedy = "A newer mcpipe wrote it. Upgrade mcpipe."
+		return failure
+	case err == nil && header.Version < 1:
+		err = errors.New("it has no version")
+	case err == nil:
+		err = json.Unmarshal(data, into)
+	}
+	if err == nil {
+		return nil
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		failure.Line = lineAt(int(syntax.Offset))
+	}
+	failure.Summary = "the file is damaged: " + err.Error()
+	return failure
+}
+
+func encode(value any, indent string) []byte {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	_ = encoder.Encode(value) // our own types hold only strings, numbers, lists and maps
+	return out.Bytes()
+}
+
+// save leaves a file alone that already has the content.
+func save(path string, data []byte, mode fs.FileMode) error {
+	if present, err := os.ReadFile(path); err == nil && bytes.Equal(present, data) {
+		return nil
+	}
+	return safefile.Write(path, data, mode)
+}

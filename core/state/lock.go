@@ -1,0 +1,114 @@
+// Package state holds what mcpipe remembers between runs: the lock file that a
+// team commits, and this machine's own records. It is not part of the Go API that mcpipe offers.
+package state
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"path/filepath"
+	"strings"
+
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// LockSuffix ends the name of every lock file.
+const LockSuffix = ".lock.json"
+
+// Lock is the lock file. It holds no secret, time or path of a machine.
+type Lock struct {
+	Version int `json:"version"`
+	// ID is how a bridge entry names the pipeline.
+	ID string `json:"id"`
+	// Files maps a path from the project root, with slashes, to what we own there.
+	Files map[string]File `json:"files,omitempty"`
+	// Sources is keyed by the source's ID.
+	Sources map[string]Source `json:"sources,omitempty"`
+	// Transports holds what probes found out, by server.
+	Transports map[string]Transport `json:"transports,omitempty"`
+	// Tools maps a server's name to the fingerprints of its pinned tools.
+	Tools map[string]map[string]string `json:"tools,omitempty"`
+}
+
+// File is what we own in one file.
+type File struct {
+	// Format is empty for a generated file, which we own whole.
+	Format sdk.Format `json:"format,omitempty"`
+	// Targets are the IDs of the targets that write it.
+	Targets []string `json:"targets,omitempty"`
+	// Inline says that it holds resolved secrets.
+	Inline bool `json:"inline,omitempty"`
+	// Sources are those whose servers a generated file holds, and Hash is that of its content.
+	Sources []string `json:"sources,omitempty"`
+	Hash    string   `json:"hash,omitempty"`
+	Entries []Entry  `json:"entries,omitempty"`
+
+	// The rest is in this machine's records alone: what we made, and so may remove.
+	Created        bool       `json:"created,omitempty"`
+	CreatedDirs    int        `json:"created_dirs,omitempty"`
+	CreatedParents [][]string `json:"created_parents,omitempty"`
+}
+
+// Entry is an entry of ours in a client's file.
+type Entry struct {
+	sdk.Key
+	Server string `json:"server"`
+	Source string `json:"source"`
+	// Fields are those that we wrote, sorted.
+	Fields []string `json:"fields,omitempty"`
+
+	// Hash, in this machine's records alone, is that of the fields as we left them.
+	Hash string `json:"hash,omitempty"`
+	// Pending marks an entry that a run was about to write when it last saved its records.
+	Pending bool `json:"pending,omitempty"`
+}
+
+// Source is what a source gave last time.
+type Source struct {
+	Pins map[string]string `json:"pins,omitempty"`
+	// Files are those that gave servers.
+	Files []string `json:"files,omitempty"`
+}
+
+// Transport is the transport that a probe found at a URL.
+type Transport struct {
+	// URLHash makes the finding lapse when the URL changes.
+	URLHash   string        `json:"url_hash"`
+	Transport sdk.Transport `json:"transport"`
+}
+
+// LockPath is where a pipeline's lock file is: pipeline.lock.json beside pipeline.hcl.
+func LockPath(pipeline string) string {
+	return strings.TrimSuffix(pipeline, filepath.Ext(pipeline)) + LockSuffix
+}
+
+// ReadLock reads a pipeline's lock file. With none yet, the ID comes from the
+// pipeline's text and place, so that `plan` shows the one that `run` will write.
+func ReadLock(pipeline string, text []byte) (*Lock, error) {
+	lock := &Lock{}
+	err := read(LockPath(pipeline), lock, "Take one side of it with `git checkout`, or delete it; `mcpipe run` then adopts the entries that are up to date.")
+	if !validID(lock.ID) {
+		place := filepath.Base(filepath.Dir(pipeline)) + "/" + filepath.Base(pipeline) + "\n"
+		lock.ID = Hash(append([]byte(place), text...))[:12]
+	}
+	lock.Version = version
+	return lock, err
+}
+
+// validID keeps an edited ID from becoming a path or a flag.
+func validID(id string) bool {
+	return id != "" && len(id) <= 64 && strings.Trim(id, "0123456789abcdefghijklmnopqrstuvwxyz") == ""
+}
+
+// Save replaces a pipeline's lock file. The caller holds [Store.Hold].
+func (l *Lock) Save(pipeline string) error {
+	return save(LockPath(pipeline), l.Encode(), 0o644)
+}
+
+// Encode returns the file's content.
+func (l *Lock) Encode() []byte { return encode(l, "  ") }
+
+// Hash is a short digest of some content.
+func Hash(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:12])
+}

@@ -1,0 +1,82 @@
+package state
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/mcpipe/mcpipe/internal/safefile"
+)
+
+// Machine is what this machine remembers of one pipeline.
+type Machine struct {
+	Version int `json:"version"`
+	// Files maps an absolute path to what we wrote there.
+	Files map[string]File `json:"files,omitempty"`
+	// SourceFiles maps a source's ID to the files outside the project that gave servers.
+	SourceFiles map[string][]string `json:"source_files,omitempty"`
+}
+
+// Store is this machine's records of one pipeline, private to the user.
+type Store struct {
+	stateDir string
+	dir      string
+	pipeline string
+}
+
+// NewStore opens nothing yet.
+func NewStore(stateDir, pipeline string) Store {
+	return Store{
+		stateDir: stateDir, pipeline: pipeline,
+		dir: filepath.Join(stateDir, "pipelines", Hash([]byte(safefile.Real(pipeline)))),
+	}
+}
+
+func (s Store) machinePath() string { return filepath.Join(s.dir, "state.json") }
+
+// Read returns the records, which are empty before the first run.
+func (s Store) Read() (*Machine, error) {
+	machine := &Machine{Version: version}
+	return machine, read(s.machinePath(), machine, "Delete it; `mcpipe run` then adopts the entries that are up to date.")
+}
+
+// Save replaces the records.
+func (s Store) Save(machine *Machine) error {
+	machine.Version = version
+	return savePrivate(s.machinePath(), encode(machine, ""))
+}
+
+func savePrivate(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return save(path, data, 0o600)
+}
+
+// Hold waits until no other process works on this pipeline. Take it before
+// reading a lock file or records that are to be written again.
+func (s Store) Hold(ctx context.Context) (release func(), err error) {
+	return hold(ctx, s.dir)
+}
+
+// HoldFiles waits until no other pipeline is writing, since several may share a user's file.
+func (s Store) HoldFiles(ctx context.Context) (release func(), err error) {
+	return hold(ctx, s.stateDir)
+}
+
+func hold(ctx context.Context, dir string) (func(), error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("cannot make mcpipe's state folder (XDG_STATE_HOME moves it): %w", err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
+	defer cancel()
+	lock := flock.New(filepath.Join(dir, "run.lock"))
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("cannot take the lock %s, which another mcpipe may hold: %w", lock.Path(), err)
+	}
+	return func() { _ = lock.Close() }, nil // the lock ends with the process at the latest
+}

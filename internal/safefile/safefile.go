@@ -1,0 +1,131 @@
+// Package safefile replaces files so that each is wholly old or wholly new, even after a crash.
+package safefile
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+const tempMark = ".mcpipe-tmp-"
+
+// Real follows the symbolic links in a path, also one to a file that does not exist yet.
+func Real(path string) string {
+	for range 40 {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			return resolved
+		}
+		dir := filepath.Dir(path)
+		if dir == path {
+			break
+		}
+		dir = Real(dir)
+		link, err := os.Readlink(path)
+		if err != nil {
+			return filepath.Join(dir, filepath.Base(path))
+		}
+		if path = link; !filepath.IsAbs(link) {
+			path = filepath.Join(dir, link)
+		}
+	}
+	return path
+}
+
+// Write replaces a file, through symbolic links. It keeps the file's mode; a new file gets newMode, less the umask.
+func Write(path string, data []byte, newMode fs.FileMode) error {
+	staged, err := Stage(path, data, newMode)
+	if err != nil {
+		return err
+	}
+	defer staged.Discard()
+	if err := staged.Commit(); err != nil {
+		return err
+	}
+	return SyncDir(staged.path)
+}
+
+// Staged is a file's new content, on disk beside it but not yet in its place.
+type Staged struct {
+	path string
+	temp string
+}
+
+// Stage does all of [Write] that can run out of space. The folder must exist.
+func Stage(path string, data []byte, newMode fs.FileMode) (*Staged, error) {
+	path = Real(path)
+	present, statErr := os.Stat(path)
+	if statErr == nil {
+		newMode = 0o600 // until it has the present file's
+	}
+	s := &Staged{path: path, temp: filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+tempMark+rand.Text()[:8])}
+	file, err := os.OpenFile(s.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, newMode)
+	if err != nil {
+		return nil, s.describe(err)
+	}
+	_, err = file.Write(data)
+	if err == nil && statErr == nil {
+		keepOwner(file, present)
+		err = file.Chmod(present.Mode().Perm())
+	}
+	if err == nil {
+		err = file.Sync()
+	}
+	if err = errors.Join(err, file.Close()); err != nil {
+		s.Discard()
+		return nil, s.describe(err)
+	}
+	return s, nil
+}
+
+// describe names the user's file in an error, not the temporary one.
+func (s *Staged) describe(err error) error {
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err
+	}
+	return &fs.PathError{Op: "cannot write", Path: s.path, Err: err}
+}
+
+// Chmod sets the mode that the file will have.
+func (s *Staged) Chmod(mode fs.FileMode) error { return os.Chmod(s.temp, mode) }
+
+// Commit puts the content in place. [SyncDir] then makes that last.
+func (s *Staged) Commit() error {
+	if err := os.Rename(s.temp, s.path); err != nil {
+		return s.describe(errors.Unwrap(err))
+	}
+	return nil
+}
+
+// Discard drops content that was not committed.
+func (s *Staged) Discard() { _ = os.Remove(s.temp) }
+
+// SyncDir makes a file's creation, replacement or removal survive a power cut.
+func SyncDir(path string) error {
+	if runtime.GOOS == "windows" {
+		return nil // it cannot sync a folder
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	if err := dir.Sync(); err != nil && !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	return nil
+}
+
+// Sweep removes what a killed process staged for a file. The caller keeps other writers out.
+func Sweep(path string) {
+	path = Real(path)
+	entries, _ := os.ReadDir(filepath.Dir(path)) // no folder, nothing staged
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), "."+filepath.Base(path)+tempMark) {
+			_ = os.Remove(filepath.Join(filepath.Dir(path), entry.Name()))
+		}
+	}
+}
