@@ -1,0 +1,181 @@
+package storybook
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dop251/goja/ast"
+	"github.com/dop251/goja/file"
+	"github.com/dop251/goja/token"
+	"github.com/dop251/goja/unistring"
+)
+
+// guardObject is the variable through which rewritten code reaches runtime.js.
+const guardObject = "$mcpipe"
+
+// guards rewrites a module so that each top-level variable, statement and object
+// property is evaluated by itself. runtime.js says why.
+type guards struct {
+	code      string
+	word      *regexp.Regexp
+	functions map[string]ast.Node
+}
+
+func (g guards) statements(list []ast.Statement) []ast.Statement {
+	for _, statement := range list {
+		g.noteFunctions(statement)
+	}
+	var guarded []ast.Statement
+	for _, statement := range list {
+		switch statement := statement.(type) {
+		case *ast.FunctionDeclaration, *ast.ClassDeclaration:
+			guarded = append(guarded, statement)
+		case *ast.VariableStatement, *ast.LexicalDeclaration:
+			for _, binding := range bindings(statement) {
+				guarded = append(guarded, g.declaration(binding))
+			}
+		default:
+			at, mentions := statement.Idx0(), g.mentions(statement)
+			if plain, ok := statement.(*ast.ExpressionStatement); ok {
+				plain.Expression = g.expression(plain.Expression)
+			}
+			body := &ast.BlockStatement{LeftBrace: at, RightBrace: at, List: []ast.Statement{statement}}
+			guarded = append(guarded, &ast.ExpressionStatement{Expression: call(at, "statement", mentions, thunk(at, body))})
+		}
+	}
+	return guarded
+}
+
+func (g guards) noteFunctions(statement ast.Statement) {
+	if declared, ok := statement.(*ast.FunctionDeclaration); ok {
+		g.functions[declared.Function.Name.Name.String()] = declared
+	}
+	for _, binding := range bindings(statement) {
+		switch binding.Initializer.(type) {
+		case *ast.FunctionLiteral, *ast.ArrowFunctionLiteral:
+			g.functions[strings.Join(boundNames(binding.Target), " ")] = binding.Initializer
+		}
+	}
+}
+
+func (g guards) declaration(binding *ast.Binding) ast.Statement {
+	at := binding.Target.Idx0()
+	names := text(at, strings.Join(boundNames(binding.Target), " "))
+	if binding.Initializer == nil {
+		return &ast.ExpressionStatement{Expression: call(at, "declare", names)}
+	}
+	mentions := g.mentions(binding.Initializer)
+	assign := &ast.AssignExpression{Operator: token.ASSIGN, Left: binding.Target, Right: g.expression(binding.Initializer)}
+	return &ast.ExpressionStatement{Expression: call(at, "declare", names, mentions, thunk(at, &ast.ExpressionBody{Expression: assign}))}
+}
+
+// expression guards the object literals that a configuration may be written as.
+func (g guards) expression(expression ast.Expression) ast.Expression {
+	switch node := expression.(type) {
+	case *ast.AssignExpression:
+		node.Right = g.expression(node.Right)
+	case *ast.CallExpression:
+		for i, argument := range node.ArgumentList {
+			node.ArgumentList[i] = g.expression(argument)
+		}
+	case *ast.ObjectLiteral:
+		var parts []ast.Expression
+		for _, property := range node.Value {
+			parts = append(parts, g.property(property))
+		}
+		return call(node.LeftBrace, "object", parts...)
+	}
+	return expression
+}
+
+// property gives [key, mentions, () => ({property})]. The key is null where only running it would tell.
+func (g guards) property(property ast.Property) ast.Expression {
+	at, mentions := property.Idx0(), g.mentions(property)
+	var key ast.Expression = &ast.NullLiteral{Idx: at}
+	var value ast.Expression = &ast.ObjectLiteral{LeftBrace: at, RightBrace: at, Value: []ast.Property{property}}
+	switch property := property.(type) {
+	case *ast.SpreadElement:
+		value = property.Expression
+	case *ast.PropertyShort:
+		key, mentions = text(at, property.Name.Name.String()), text(at, "")
+	case *ast.PropertyKeyed:
+		if !property.Computed {
+			key, mentions = property.Key, g.mentions(property.Value)
+		}
+		property.Value = g.expression(property.Value)
+	}
+	return &ast.ArrayLiteral{LeftBracket: at, RightBracket: at, Value: []ast.Expression{key, mentions, thunk(at, &ast.ExpressionBody{Expression: value})}}
+}
+
+// mentions lists the words in a piece of code and in the functions that it names:
+// more than the variables that it could change. One that it assigns to is also there as "name=".
+func (g guards) mentions(node ast.Node) ast.Expression {
+	seen := map[string]bool{}
+	for queue := []ast.Node{node}; len(queue) > 0; queue = queue[1:] {
+		start, end := int(queue[0].Idx0())-1, int(queue[0].Idx1())-1
+		if start < 0 || end < start || end > len(g.code) {
+			start, end = 0, len(g.code) // goja does not place every kind of node
+		}
+		for _, match := range g.word.FindAllStringSubmatch(g.code[start:end], -1) {
+			word := match[1]
+			if match[2] != "" {
+				seen[word+"="] = true
+			}
+			if function, ok := g.functions[word]; ok && !seen[word] {
+				queue = append(queue, function)
+			}
+			seen[word] = true
+		}
+	}
+	return text(node.Idx0(), strings.Join(slices.Sorted(maps.Keys(seen)), " "))
+}
+
+func bindings(statement ast.Statement) []*ast.Binding {
+	switch statement := statement.(type) {
+	case *ast.VariableStatement:
+		return statement.List
+	case *ast.LexicalDeclaration:
+		return statement.List
+	}
+	return nil
+}
+
+func boundNames(target ast.Expression) []string {
+	var names []string
+	switch target := target.(type) {
+	case *ast.Identifier:
+		return []string{target.Name.String()}
+	case *ast.PropertyShort:
+		return boundNames(&target.Name)
+	case *ast.PropertyKeyed:
+		return boundNames(target.Value)
+	case *ast.AssignExpression:
+		return boundNames(target.Left)
+	case *ast.ObjectPattern:
+		names = boundNames(target.Rest)
+		for _, property := range target.Properties {
+			names = append(names, boundNames(property)...)
+		}
+	case *ast.ArrayPattern:
+		names = boundNames(target.Rest)
+		for _, element := range target.Elements {
+			names = append(names, boundNames(element)...)
+		}
+	}
+	return names
+}
+
+func call(at file.Idx, method unistring.String, arguments ...ast.Expression) ast.Expression {
+	callee := &ast.DotExpression{Left: &ast.Identifier{Name: guardObject, Idx: at}, Identifier: ast.Identifier{Name: method, Idx: at}}
+	return &ast.CallExpression{Callee: callee, LeftParenthesis: at, RightParenthesis: at, ArgumentList: arguments}
+}
+
+func thunk(at file.Idx, body ast.ConciseBody) ast.Expression {
+	return &ast.ArrowFunctionLiteral{Start: at, ParameterList: &ast.ParameterList{Opening: at, Closing: at}, Body: body}
+}
+
+func text(at file.Idx, value string) ast.Expression {
+	return &ast.StringLiteral{Idx: at, Value: unistring.NewFromString(value)}
+}
