@@ -183,4 +183,3 @@ func socketParent() string {
 	}
 	return dir
 }
-
