@@ -31,12 +31,7 @@ type jsonChecker struct {
 	at int
 }
 
-func (c *jsonChecker) peek() byte {
-	if c.at < len(c.Text) {
-		return c.Text[c.at]
-	}
-	return 0
-}
+func (c *jsonChecker) peek() byte { return c.Byte(c.at) }
 
 func (c *jsonChecker) fail(cause, remedy string) error {
 	return c.invalid("JSON", c.Line(c.at), cause, remedy)

@@ -28,10 +28,7 @@ func (s *Source) SkipJSONSpace(at int) int {
 func (s *Source) SkipJSONComment(at int) int {
 	switch rest := s.Text[at:]; {
 	case bytes.HasPrefix(rest, []byte("//")):
-		if length := bytes.IndexAny(rest, "\r\n"); length >= 0 {
-			return at + length
-		}
-		return len(s.Text)
+		return s.LineEnd(at)
 	case bytes.HasPrefix(rest, []byte("/*")):
 		if length := bytes.Index(rest[2:], []byte("*/")); length >= 0 {
 			return at + length + 4
@@ -117,6 +114,27 @@ func (s *Source) JSONString(at int) (text string, end int) {
 	var decoded string
 	_ = json.Unmarshal(quoted, &decoded) // CheckJSON passed it
 	return decoded, end
+}
+
+// JSONScalar returns the kind of the value at an offset, and the text and end of a scalar.
+func (s *Source) JSONScalar(at int) (kind Kind, text string, end int) {
+	switch s.Text[at] {
+	case '{':
+		return Object, "", 0
+	case '[':
+		return Array, "", 0
+	case '"':
+		text, end = s.JSONString(at)
+		return String, text, end
+	case 'n':
+		return Null, "", s.skipWord(at)
+	case 't', 'f':
+		kind = Bool
+	default:
+		kind = Number
+	}
+	end = s.skipWord(at)
+	return kind, string(s.Text[at:end]), end
 }
 
 // FindJSON follows keys from the value at an offset, the last of equal keys

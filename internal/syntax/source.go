@@ -157,3 +157,13 @@ func (s *Source) TooMany() error {
 	return s.Problem(0, fmt.Sprintf("the file holds more than the limit of %d values", MaxValues),
 		"Check that this is the right file, or split it.")
 }
+
+// Parse returns the top value of the text. Text with no value gives an empty object.
+func (s *Source) Parse(format sdk.Format) (*Value, error) {
+	switch format {
+	case sdk.JSON:
+		return s.parseJSON()
+	default:
+		return nil, s.Problem(0, fmt.Sprintf("%q is not a known format", format), "Use json, toml or yaml.")
+	}
+}

@@ -11,7 +11,6 @@ package document
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -68,12 +67,30 @@ func Parse(name string, data []byte, format sdk.Format, at ...string) (*Node, er
 	if err != nil {
 		return nil, err
 	}
-	switch format {
-	case sdk.JSON:
+	if format == sdk.JSON {
 		return parseJSON(source, at)
-	default:
-		return nil, source.Problem(0, fmt.Sprintf("%q is not a known format", format), "Use json, toml or yaml.")
 	}
+	value, err := source.Parse(format)
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range at {
+		value = value.Get(key)
+	}
+	if value == nil {
+		return nil, nil
+	}
+	return toNode(value), nil
 }
 
-func emptyObject() *Node { return &Node{Kind: Object, Line: 1} }
+func toNode(value *syntax.Value) *Node {
+	node := &Node{Kind: Kind(value.Kind), Line: max(value.Line, 1), Text: value.Text}
+	for _, child := range value.Children() {
+		if node.Kind == Array {
+			node.Items = append(node.Items, toNode(child))
+		} else {
+			node.Members = append(node.Members, Member{Key: child.Key, Line: child.Line, Value: toNode(child)})
+		}
+	}
+	return node
+}

@@ -8,7 +8,7 @@ func parseJSON(source *syntax.Source, keys []string) (*Node, error) {
 		return nil, err
 	}
 	if top < 0 {
-		return emptyObject().Get(keys...), nil
+		return (&Node{Kind: Object, Line: 1}).Get(keys...), nil
 	}
 	at := source.FindJSON(top, keys...)
 	if at < 0 {
@@ -21,37 +21,21 @@ func parseJSON(source *syntax.Source, keys []string) (*Node, error) {
 	return node, nil
 }
 
-func buildJSON(source *syntax.Source, at int) (node *Node, end int) {
-	node = &Node{Line: source.Line(at)}
-	switch source.Text[at] {
-	case '{':
-		node.Kind = Object
-		return node, source.WalkJSON(at, func(key, value int) (end int) {
-			member := Member{Line: source.Line(key)}
-			member.Key, _ = source.JSONString(key)
-			member.Value, end = buildJSON(source, value)
-			node.Members = append(node.Members, member)
-			return end
-		})
-	case '[':
-		node.Kind = Array
-		return node, source.WalkJSON(at, func(_, value int) int {
-			item, end := buildJSON(source, value)
-			node.Items = append(node.Items, item)
-			return end
-		})
-	case '"':
-		node.Kind = String
-		node.Text, end = source.JSONString(at)
+func buildJSON(source *syntax.Source, at int) (*Node, int) {
+	kind, text, end := source.JSONScalar(at)
+	node := &Node{Kind: Kind(kind), Line: source.Line(at), Text: text}
+	if kind < syntax.Array {
 		return node, end
-	case 'n':
-		return node, source.SkipJSON(at)
-	case 't', 'f':
-		node.Kind = Bool
-	default:
-		node.Kind = Number
 	}
-	end = source.SkipJSON(at)
-	node.Text = string(source.Text[at:end])
-	return node, end
+	return node, source.WalkJSON(at, func(key, value int) int {
+		line := source.Line(key)
+		child, end := buildJSON(source, value)
+		if kind == syntax.Array {
+			node.Items = append(node.Items, child)
+		} else {
+			name, _ := source.JSONString(key)
+			node.Members = append(node.Members, Member{Key: name, Line: line, Value: child})
+		}
+		return end
+	})
 }

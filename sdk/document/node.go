@@ -26,10 +26,10 @@ func (k Kind) String() string {
 }
 
 // Node is one value of a document. Its methods accept a nil Node, which stands
-// for a value that is absent. YAML aliases share nodes, so do not change one.
+// for a value that is absent.
 type Node struct {
 	Kind Kind
-	// Line is where the value starts, from 1.
+	// Line is where the value starts, from 1. In TOML and YAML it is the line of its key.
 	Line int
 	// Text is a string's content, "true" or "false", or a number as JSON spells it.
 	Text string

@@ -1,0 +1,137 @@
+// Package edit changes entries of JSON, TOML and YAML files and leaves every
+// other byte as it is.
+//
+// Changes become a tree of patches (patch.go), which each format turns into
+// splices of the text. The result is parsed again and compared with the patches
+// (verify.go), so a layout that the splicing gets wrong is refused, not saved.
+//
+// It is not part of the Go API that mcpipe offers.
+package edit
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/mcpipe/mcpipe/internal/syntax"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// File is a parsed file. It is not safe for concurrent use.
+type File struct {
+	data   []byte
+	format sdk.Format
+	source *syntax.Source
+	top    *syntax.Value
+	items  itemIndex
+}
+
+// Change is what should happen to one entry.
+type Change struct {
+	Key sdk.Key
+	// Set is a JSON object of the fields to set, each replaced whole. It creates the entry and its parents.
+	Set json.RawMessage
+	// Drop names the fields to delete. Set wins over it.
+	Drop []string
+	// Remove deletes the whole entry.
+	Remove bool
+	// Prune, with Remove, also deletes the parents that are left with no key and no comment.
+	Prune bool
+}
+
+// Result is a file after its changes.
+type Result struct {
+	Data []byte
+}
+
+// Open parses a file's content, which it keeps and never changes. name is the
+// file to cite in errors, which are of type [sdk.Diagnostic].
+func Open(name string, data []byte, format sdk.Format) (*File, error) {
+	source, err := syntax.Decode(name, data)
+	if err != nil {
+		return nil, err
+	}
+	top, err := source.Parse(format)
+	if err != nil {
+		return nil, err
+	}
+	if top.Kind != syntax.Object {
+		return nil, source.Problem(top.Line, "the file's top value is not an object", "Check that this is the right file, or make it an object of keys and values.")
+	}
+	return &File{data: data, format: format, source: source, top: top, items: itemIndex{}}, nil
+}
+
+// Entry returns an entry as compact JSON, and its line. The last of equal names wins.
+func (f *File) Entry(key sdk.Key) (value json.RawMessage, line int, ok bool) {
+	entry := f.items.find(f.follow(key.Parent), key.NameField, key.Name)
+	if entry == nil {
+		return nil, 0, false
+	}
+	return compactJSON().appendValue(nil, entry), entry.Line, true
+}
+
+// Has reports whether the keys lead to a value.
+func (f *File) Has(parent []string) bool { return f.follow(parent) != nil }
+
+func (f *File) follow(keys []string) *syntax.Value {
+	value := f.top
+	for _, key := range keys {
+		value = value.Get(key)
+	}
+	return value
+}
+
+// Empty reports whether the file holds no key and no comment.
+func (f *File) Empty() bool {
+	return len(f.top.Children()) == 0 && strings.Trim(string(f.source.Text), "{} \t\r\n") == ""
+}
+
+// Apply returns the content with all the changes made, or an error if one
+// cannot be made safely. The File itself stays as it was opened.
+func (f *File) Apply(changes []Change) (Result, error) {
+	root, err := f.plan(changes)
+	if err != nil {
+		return Result{}, err
+	}
+	if root == nil {
+		return Result{Data: f.data}, nil
+	}
+	e := newEditor(f)
+	e.editJSON(root)
+	if e.refusal != nil {
+		return Result{}, e.refusal
+	}
+	text := e.result()
+	if err := f.verify(root, text); err != nil {
+		return Result{}, err
+	}
+	data := f.source.Encode(text)
+	if len(data) > syntax.MaxSize {
+		return Result{}, syntax.TooLarge(f.source.Name)
+	}
+	return Result{Data: data}, nil
+}
+
+// Render shows one entry as a new file of the format would spell it, with no final line break.
+func Render(format sdk.Format, key sdk.Key, value json.RawMessage) string {
+	entry, err := parseValue(value)
+	if err != nil {
+		return ""
+	}
+	entry.Key = key.Name
+	return jsonStyle{flow: spacedJSON(), unit: defaultIndent}.child(entry, key.NameField == "", "")
+}
+
+func parseValue(value json.RawMessage) (*syntax.Value, error) {
+	source, err := syntax.Decode("", value)
+	if err != nil {
+		return nil, err
+	}
+	return source.Parse(sdk.JSON)
+}
+
+// refuse is the error for a layout that cannot be edited.
+func (f *File) refuse(line int, format string, args ...any) error {
+	return f.source.Problem(line, "cannot edit the file safely: "+fmt.Sprintf(format, args...),
+		"Write that part in the plain way, or remove it, and run again. The file was left as it is.")
+}

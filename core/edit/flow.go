@@ -1,0 +1,243 @@
+package edit
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/mcpipe/mcpipe/internal/syntax"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// gap is the text between two children of a bracketed collection, or between one and a bracket.
+type gap struct {
+	// comma is its offset, or -1.
+	comma int
+	// end follows the last comma or comment.
+	end int
+	// lineComment says that this is a comment which runs to the end of its line.
+	lineComment bool
+}
+
+func (e *editor) scanGap(from, to int) gap {
+	g := gap{comma: -1, end: from}
+	for at := from; at < to; at++ {
+		switch b := e.Text[at]; {
+		case b == ',':
+			g = gap{comma: at, end: at + 1}
+		case b == '#':
+			g.end, g.lineComment = e.LineEnd(at), true
+		case b == '/' && e.file.format == sdk.JSON:
+			g.end, g.lineComment = e.SkipJSONComment(at), e.Text[at+1] == '/'
+		}
+		at = max(at, g.end-1)
+	}
+	return g
+}
+
+// gapBefore returns the gap before child i, or with i past the last child, before the closing bracket.
+func (e *editor) gapBefore(collection *syntax.Value, i int) gap {
+	children, from, to := collection.Children(), collection.At+1, collection.End-1
+	if i > 0 {
+		from = children[i-1].End
+	}
+	if i < len(children) {
+		to = children[i].Start
+	}
+	return e.scanGap(from, to)
+}
+
+// editFlow patches a bracketed collection. spread says whether the one around it has a line for each child.
+func (e *editor) editFlow(p *patch, style jsonStyle, spread bool) {
+	children := p.old.Children()
+	if i := slices.IndexFunc(children, isUnplaced); i >= 0 {
+		e.refuseUnplaced(children[i])
+		return
+	}
+	tail := e.gapBefore(p.old, len(children))
+	if len(children) == 0 {
+		e.fillFlow(p, style, tail, spread)
+		return
+	}
+	last := children[len(children)-1]
+	spread = tail.lineComment || e.StartsLine(children[0].Start) || e.StartsLine(last.Start)
+	style.trailingComma = tail.comma >= 0
+	for _, inner := range p.inner {
+		switch {
+		case len(inner.inner) > 0:
+			e.editFlow(inner, style, spread)
+		case inner.old == nil || inner.remove:
+		case spread:
+			e.replace(inner.old.At, inner.old.End, style.value(inner.value, e.Indent(inner.old.Start), inner.old.At-inner.old.Start))
+		default:
+			e.replace(inner.old.At, inner.old.End, style.flow.value(inner.value))
+		}
+	}
+	added := p.added()
+	kept := e.removeFromFlow(p, len(added) > 0 || style.trailingComma)
+	if len(added) > 0 {
+		e.appendToFlow(p.old, added, style, tail, spread, kept)
+	} else if !kept && e.StartsLine(children[0].Start) {
+		e.closeUp(p.old)
+	}
+}
+
+// removeFromFlow deletes children and mends the commas of the rest. It reports whether any is left.
+func (e *editor) removeFromFlow(p *patch, endWithComma bool) (kept bool) {
+	children, removed := p.old.Children(), p.removed()
+	lastKept := -1
+	for i, child := range children {
+		if removed[child] {
+			e.removeFlowChild(p.old, i, lastKept >= 0)
+		} else {
+			lastKept = i
+		}
+	}
+	if lastKept < 0 {
+		return false
+	}
+	switch comma := e.gapBefore(p.old, lastKept+1).comma; {
+	case comma < 0 && endWithComma:
+		e.insert(children[lastKept].End, ",")
+	case comma >= 0 && !endWithComma:
+		e.delete(comma, comma+1)
+	}
+	return true
+}
+
+func (e *editor) removeFlowChild(collection *syntax.Value, i int, follows bool) {
+	child, isLast := collection.Children()[i], i == len(collection.Children())-1
+	from, to := child.Start, child.End
+	if comma := e.gapBefore(collection, i+1).comma; comma == e.BlanksAfter(to) {
+		to = comma + 1
+	} else if comma >= 0 {
+		e.delete(comma, comma+1)
+	}
+	closes := e.BlanksAfter(to) == collection.End-1
+	switch starts := e.StartsLine(from); {
+	case starts && e.EndsLine(to):
+		from, to = e.BreakBefore(e.BlanksBefore(from)), e.BlanksAfter(to)
+	case starts && closes && !e.gapBefore(collection, i).lineComment:
+		from = e.BreakBefore(e.BlanksBefore(from))
+	case starts || !follows && !isLast:
+		to = e.BlanksAfter(to)
+	case follows:
+		from = e.BlanksBefore(from)
+	}
+	e.delete(from, to)
+}
+
+func (e *editor) appendToFlow(collection *syntax.Value, added []*syntax.Value, style jsonStyle, tail gap, spread, follows bool) {
+	if !spread {
+		text := style.inline(collection, added)
+		if follows {
+			text = style.flow.gap + text
+		}
+		e.insert(tail.end, text)
+		return
+	}
+	children := collection.Children()
+	indent := e.Indent(children[len(children)-1].Start)
+	if !e.StartsLine(children[0].Start) && !e.StartsLine(children[len(children)-1].Start) {
+		indent += defaultIndent
+	}
+	e.insert(e.afterBlankRest(tail.end), style.lines(collection, added, indent))
+}
+
+func (e *editor) afterBlankRest(at int) int {
+	if e.EndsLine(at) {
+		return e.BlanksAfter(at)
+	}
+	return at
+}
+
+// fillFlow gives an empty collection its first children. Both "{}" and "{\n}"
+// must come back when those are removed, and only the text can tell which it
+// was. So both gain one line break, which closeUp takes away again.
+func (e *editor) fillFlow(p *patch, style jsonStyle, tail gap, spread bool) {
+	collection, closer := p.old, p.old.End-1
+	broken := bytes.ContainsAny(e.Text[collection.At:closer], "\r\n")
+	if !broken && (!spread || style.unit == "") {
+		style.trailingComma = false
+		e.insert(collection.At+1, style.inline(collection, p.added()))
+		return
+	}
+	indent := e.Indent(collection.At)
+	text := style.lines(collection, p.added(), indent+cmp.Or(style.unit, defaultIndent))
+	switch at := e.afterBlankRest(tail.end); {
+	case !broken:
+		e.insert(closer, text+"\n"+indent)
+	case e.onlyBreaks(collection, at, at):
+		e.insert(at, text+"\n")
+	default:
+		e.insert(at, text)
+	}
+}
+
+// closeUp undoes the line break that fillFlow adds.
+func (e *editor) closeUp(collection *syntax.Value) {
+	children := collection.Children()
+	from := e.BreakBefore(e.BlanksBefore(children[0].Start))
+	to := e.afterBlankRest(e.gapBefore(collection, len(children)).end)
+	for i := range children {
+		if next := children[i].End; e.scanGap(next, e.nextStart(collection, i)).end > e.BlanksAfter(next)+1 {
+			return // a comment stays
+		}
+	}
+	if !e.onlyBreaks(collection, from, to) {
+		return
+	}
+	if next := e.BreakAfter(to); e.BreakAfter(next) > next {
+		e.delete(to, next)
+	} else {
+		e.delete(to, collection.End-1)
+	}
+}
+
+func (e *editor) nextStart(collection *syntax.Value, i int) int {
+	if children := collection.Children(); i+1 < len(children) {
+		return children[i+1].Start
+	}
+	return collection.End - 1
+}
+
+// onlyBreaks reports whether, without the range given, line breaks alone part
+// the opening line of a collection from its closing bracket.
+func (e *editor) onlyBreaks(collection *syntax.Value, from, to int) bool {
+	rest := string(e.Text[to : collection.End-1])
+	indent := strings.TrimLeft(rest, "\r\n")
+	return from == e.LineEnd(collection.At) && !e.scanGap(collection.At+1, from).lineComment &&
+		indent != rest && indent == e.Indent(collection.At)
+}
+
+// inline writes children for a collection that is on one line.
+func (s jsonStyle) inline(collection *syntax.Value, children []*syntax.Value) string {
+	texts := make([]string, len(children))
+	for i, child := range children {
+		texts[i] = string(s.flow.appendChild(nil, child, collection.Kind == syntax.Object))
+	}
+	return s.join(texts, ","+s.flow.gap)
+}
+
+// lines writes children, each after a line break.
+func (s jsonStyle) lines(collection *syntax.Value, children []*syntax.Value, indent string) string {
+	texts := make([]string, len(children))
+	for i, child := range children {
+		texts[i] = "\n" + indent + s.child(child, collection.Kind == syntax.Object, indent)
+	}
+	return s.join(texts, ",")
+}
+
+func (s jsonStyle) join(texts []string, separator string) string {
+	if s.trailingComma {
+		return strings.Join(texts, separator) + ","
+	}
+	return strings.Join(texts, separator)
+}
+
+func isUnplaced(v *syntax.Value) bool { return v.Form == syntax.Unplaced }
+
+func (e *editor) refuseUnplaced(v *syntax.Value) {
+	e.refuse(v.Line, "the value here is a YAML alias, a merged or explicit key, or an item of an inline TOML array")
+}

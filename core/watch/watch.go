@@ -1,0 +1,153 @@
+// Package watch tells when the content of files has changed.
+//
+// It is not part of the Go API that mcpipe offers.
+package watch
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+// settle is how long a save may take, from its first event to its last.
+const settle = 100 * time.Millisecond
+
+// Files sends whenever one of the files has been created, removed or given
+// other content since the call or the last send. A path may be a folder, whose
+// content is its list of names, and need not exist. The channel is closed when ctx ends.
+func Files(ctx context.Context, paths []string) (<-chan struct{}, error) {
+	return Since(ctx, Take(paths))
+}
+
+// Snapshot maps absolute paths to a digest of their content, which is empty for a missing file.
+type Snapshot map[string]string
+
+// Take reads the files as they are now.
+func Take(paths []string) Snapshot {
+	snapshot := Snapshot{}
+	for _, path := range paths {
+		if absolute, err := filepath.Abs(path); err == nil {
+			snapshot[absolute] = digest(absolute)
+		}
+	}
+	return snapshot
+}
+
+// Since is [Files] from an earlier state, so that it misses no change made meanwhile.
+func Since(ctx context.Context, snapshot Snapshot) (<-chan struct{}, error) {
+	notifier, err := fsnotify.NewWatcher()
+	if err != nil {
+		return nil, fmt.Errorf("watching files: %w", err)
+	}
+	w := &watcher{notifier: notifier, last: maps.Clone(snapshot)}
+	if err := w.subscribe(); err != nil {
+		notifier.Close()
+		return nil, err
+	}
+	changes := make(chan struct{}, 1)
+	go w.run(ctx, changes)
+	return changes, nil
+}
+
+type watcher struct {
+	notifier *fsnotify.Watcher
+	last     Snapshot
+	// relevant holds the paths whose events matter: the files, their link targets and the folders above.
+	relevant map[string]bool
+}
+
+// subscribe watches folders, not files: editors save by renaming a new file over the old one.
+func (w *watcher) subscribe() (failure error) {
+	w.relevant = map[string]bool{}
+	for path := range w.last {
+		paths := []string{path}
+		if target, err := filepath.EvalSymlinks(path); err == nil && target != path {
+			paths = append(paths, target)
+		}
+		for _, path := range paths {
+			for above := path; !w.relevant[above]; above = filepath.Dir(above) {
+				w.relevant[above] = true
+			}
+			for _, folder := range []string{nearestFolder(path), nearestFolder(filepath.Dir(path))} {
+				if err := w.notifier.Add(folder); err != nil && !os.IsNotExist(err) && !os.IsPermission(err) {
+					failure = fmt.Errorf("watching %s: %w", folder, err)
+				}
+			}
+		}
+	}
+	return failure
+}
+
+func nearestFolder(path string) string {
+	for {
+		if info, err := os.Stat(path); err == nil && info.IsDir() || path == filepath.Dir(path) {
+			return path
+		}
+		path = filepath.Dir(path)
+	}
+}
+
+func (w *watcher) run(ctx context.Context, changes chan<- struct{}) {
+	defer close(changes)
+	defer w.notifier.Close()
+	check := time.NewTimer(0)
+	defer check.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case event := <-w.notifier.Events:
+			name := filepath.Clean(event.Name)
+			if _, inWatchedFolder := w.last[filepath.Dir(name)]; inWatchedFolder || w.relevant[name] {
+				check.Reset(settle)
+			}
+		case <-w.notifier.Errors: // events were lost
+			check.Reset(settle)
+		case <-check.C:
+			_ = w.subscribe() // folders come and go; the next event tries a failed one again
+			if w.refresh() {
+				select {
+				case changes <- struct{}{}:
+				default:
+				}
+			}
+		}
+	}
+}
+
+func (w *watcher) refresh() (changed bool) {
+	for path, before := range w.last {
+		w.last[path] = digest(path)
+		changed = changed || w.last[path] != before
+	}
+	return changed
+}
+
+func digest(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return ""
+	}
+	hash := sha256.New()
+	if info.IsDir() {
+		entries, _ := os.ReadDir(path)
+		for _, entry := range entries {
+			fmt.Fprintln(hash, entry.Name())
+		}
+	} else if info.Mode().IsRegular() { // opening a pipe would block
+		file, err := os.Open(path)
+		if err != nil {
+			return "unreadable"
+		}
+		defer file.Close()
+		_, _ = io.Copy(hash, file) // a short read shows as a change
+	}
+	return string(hash.Sum(nil))
+}
