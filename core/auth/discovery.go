@@ -1,0 +1,216 @@
+package auth
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// resourceMetadata is the document of RFC 9728.
+type resourceMetadata struct {
+	Resource string   `json:"resource"`
+	Issuers  []string `json:"authorization_servers"`
+	Scopes   []string `json:"scopes_supported"`
+}
+
+// serverMetadata is the document of RFC 8414, or of OpenID discovery.
+type serverMetadata struct {
+	Issuer                string   `json:"issuer"`
+	AuthorizationEndpoint string   `json:"authorization_endpoint"`
+	TokenEndpoint         string   `json:"token_endpoint"`
+	RegistrationEndpoint  string   `json:"registration_endpoint"`
+	RevocationEndpoint    string   `json:"revocation_endpoint"`
+	Scopes                []string `json:"scopes_supported"`
+	ChallengeMethods      []string `json:"code_challenge_methods_supported"`
+	AuthMethods           []string `json:"token_endpoint_auth_methods_supported"`
+	SigningAlgorithms     []string `json:"token_endpoint_auth_signing_alg_values_supported"`
+	TakesClientMetadata   bool     `json:"client_id_metadata_document_supported"`
+	SendsIssuer           bool     `json:"authorization_response_iss_parameter_supported"`
+}
+
+// discovery is how to get a token for a resource.
+type discovery struct {
+	server serverMetadata
+	// indicator is the resource parameter of RFC 8707.
+	indicator string
+	scopes    []string
+}
+
+// ask makes a request with no token, and returns the challenge, or nil if there was none.
+// It asks for the tools, since some servers let anyone through the handshake.
+func (s *Store) ask(ctx context.Context, t target) (*challenge, error) {
+	header := http.Header{}
+	maps.Copy(header, t.Headers)
+	header.Set("Accept", "application/json, text/event-stream")
+	for _, method := range []string{http.MethodPost, http.MethodGet} { // an SSE server takes only GET
+		var body io.Reader
+		if method == http.MethodPost {
+			body = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`)
+		}
+		response, err := s.send(ctx, method, t.URL, header, body)
+		if err != nil {
+			return nil, err
+		}
+		response.Body.Close()
+		switch found := parseChallenge(response.Header); {
+		case response.StatusCode == http.StatusUnauthorized, found.metadataURL != "":
+			return &found, nil
+		case response.StatusCode >= http.StatusInternalServerError:
+			return nil, fmt.Errorf("the server answered with status %d", response.StatusCode)
+		case response.StatusCode < http.StatusMultipleChoices:
+			return nil, nil
+		}
+	}
+	return nil, nil
+}
+
+// discover finds a resource's authorization server. asked is nil if the resource gave no challenge.
+func (s *Store) discover(ctx context.Context, t target, asked *challenge) (discovery, error) {
+	if _, err := secureURL("server's URL", t.canonical(), true); err != nil {
+		return discovery{}, fmt.Errorf("a token would travel in the clear, so %w", err)
+	}
+	hint := cmp.Or(asked, &challenge{})
+	resource, err := s.findResourceMetadata(ctx, t, hint.metadataURL)
+	if err != nil {
+		return discovery{}, err
+	}
+	found := discovery{indicator: cmp.Or(resource.Resource, t.canonical())}
+	for _, scopes := range [][]string{t.OAuth.Scopes, hint.scopes, resource.Scopes} {
+		if found.scopes = joinScopes(scopes); len(found.scopes) > 0 {
+			break
+		}
+	}
+	switch {
+	case t.OAuth.ServerMetadataURL != "":
+		found.server, err = s.configuredServer(ctx, t.OAuth.ServerMetadataURL)
+	case len(resource.Issuers) > 0:
+		found.server, err = s.firstServer(ctx, resource.Issuers, isLoopback(t.url))
+	case asked == nil:
+		err = ErrNotNeeded
+	default:
+		found.server, err = s.serverAtOrigin(ctx, t.url)
+	}
+	return found, err
+}
+
+// findResourceMetadata returns the zero value for a server that has none.
+func (s *Store) findResourceMetadata(ctx context.Context, t target, hinted string) (resourceMetadata, error) {
+	root := origin(t.url) + "/.well-known/oauth-protected-resource"
+	for _, address := range slices.Compact([]string{hinted, root + strings.TrimRight(t.url.EscapedPath(), "/"), root}) {
+		if address == "" {
+			continue
+		}
+		at, err := t.url.Parse(address)
+		if err == nil {
+			at, err = secureURL("address of the resource metadata", at.String(), isLoopback(t.url))
+		}
+		if err != nil {
+			return resourceMetadata{}, err
+		}
+		var header http.Header
+		if origin(at) == origin(t.url) {
+			header = t.Headers
+		}
+		document, err := fetchDocument[resourceMetadata](ctx, s, at.String(), header)
+		switch {
+		case errors.Is(err, errAbsent), err == nil && len(document.Issuers) == 0:
+			continue
+		case err != nil:
+			return resourceMetadata{}, fmt.Errorf("cannot read the resource metadata: %w", err)
+		}
+		// Otherwise a server could have us fetch it a token that opens another.
+		if named, err := url.Parse(document.Resource); err != nil || !isBelow(t.url, named) {
+			return resourceMetadata{}, fmt.Errorf("the server's resource metadata is for %q, not for %s", document.Resource, t.canonical())
+		}
+		return document, nil
+	}
+	return resourceMetadata{}, nil
+}
+
+func (s *Store) configuredServer(ctx context.Context, address string) (serverMetadata, error) {
+	at, err := secureURL("server metadata URL", address, true)
+	if err != nil {
+		return serverMetadata{}, err
+	}
+	return s.readServerMetadata(ctx, []string{address}, isLoopback(at))
+}
+
+// firstServer takes the first of the issuers that has sound metadata.
+func (s *Store) firstServer(ctx context.Context, issuers []string, mayBeLocal bool) (serverMetadata, error) {
+	const mostIssuers = 5
+	var failures []error
+	for _, issuer := range issuers[:min(len(issuers), mostIssuers)] {
+		server, err := s.serverOf(ctx, issuer, mayBeLocal)
+		if err == nil {
+			return server, nil
+		}
+		failures = append(failures, err)
+	}
+	return serverMetadata{}, errors.Join(failures...)
+}
+
+func (s *Store) serverOf(ctx context.Context, issuer string, mayBeLocal bool) (serverMetadata, error) {
+	at, err := secureURL("authorization server", issuer, mayBeLocal)
+	if err != nil {
+		return serverMetadata{}, err
+	}
+	server, err := s.readServerMetadata(ctx, metadataAddresses(at), mayBeLocal)
+	// A bare origin is the same URL with its slash and without; all else must match exactly.
+	isSameOrigin := strings.Trim(at.Path, "/") == "" && strings.TrimSuffix(server.Issuer, "/") == strings.TrimSuffix(issuer, "/")
+	if err == nil && server.Issuer != issuer && !isSameOrigin {
+		err = fmt.Errorf("the metadata of authorization server %q names another issuer, %q", issuer, server.Issuer)
+	}
+	return server, err
+}
+
+// serverAtOrigin follows revision 2025-03-26, in which a server is its own authorization server.
+func (s *Store) serverAtOrigin(ctx context.Context, resource *url.URL) (serverMetadata, error) {
+	base := &url.URL{Scheme: resource.Scheme, Host: resource.Host}
+	server, err := s.readServerMetadata(ctx, metadataAddresses(base), isLoopback(resource))
+	if root := origin(base); errors.Is(err, errAbsent) {
+		return serverMetadata{
+			Issuer: root, ChallengeMethods: []string{"S256"},
+			AuthorizationEndpoint: root + "/authorize", TokenEndpoint: root + "/token", RegistrationEndpoint: root + "/register",
+		}, nil
+	}
+	if issuer, bad := url.Parse(server.Issuer); err == nil && (bad != nil || !isBelow(issuer, base)) {
+		err = fmt.Errorf("the metadata at %s names an issuer elsewhere, %q", origin(base), server.Issuer)
+	}
+	return server, err
+}
+
+func metadataAddresses(issuer *url.URL) []string {
+	root, path := origin(issuer), strings.TrimRight(issuer.EscapedPath(), "/")
+	return slices.Compact([]string{
+		root + "/.well-known/oauth-authorization-server" + path,
+		root + "/.well-known/openid-configuration" + path,
+		root + path + "/.well-known/openid-configuration",
+	})
+}
+
+// readServerMetadata reads the first document that exists.
+func (s *Store) readServerMetadata(ctx context.Context, addresses []string, mayBeLocal bool) (serverMetadata, error) {
+	for _, address := range addresses {
+		server, err := fetchDocument[serverMetadata](ctx, s, address, nil)
+		switch {
+		case errors.Is(err, errAbsent), err == nil && server.TokenEndpoint == "":
+			continue
+		case err != nil:
+			return server, fmt.Errorf("cannot read the authorization server's metadata: %w", err)
+		}
+		for _, endpoint := range []string{server.TokenEndpoint, server.AuthorizationEndpoint, server.RegistrationEndpoint, server.RevocationEndpoint} {
+			if _, err := secureURL("authorization server's endpoint", endpoint, mayBeLocal); endpoint != "" && err != nil {
+				return server, err
+			}
+		}
+		return server, nil
+	}
+	return serverMetadata{}, fmt.Errorf("cannot read the authorization server's metadata: %w at %q", errAbsent, addresses[0])
+}

@@ -1,0 +1,160 @@
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+const (
+	formatVersion = 1
+	// Longer than another process can hold the lock for one refresh.
+	lockTimeout = requestTimeout + 15*time.Second
+)
+
+// record is the content of a login's file: the login, or else where in the keyring it is.
+// Since every login has a file, a server that has none never costs a call to the keyring.
+type record struct {
+	Version int `json:"version"`
+	// URL is for a person who looks at the file.
+	URL string `json:"url"`
+	// Revision is new with every write, and names the keyring's items.
+	Revision string        `json:"revision"`
+	Login    *login        `json:"login,omitempty"`
+	Keyring  *keyringItems `json:"keyring,omitempty"`
+}
+
+func (r record) absent() bool { return r.Version == 0 }
+
+// loginFile is one resource's place in the store.
+type loginFile struct {
+	store          *Store
+	path           string
+	url            string
+	keyringTimeout time.Duration
+}
+
+// locked runs a change while no other process makes one.
+func (f loginFile) locked(ctx context.Context, change func() error) error {
+	if err := os.MkdirAll(filepath.Dir(f.path), 0o700); err != nil {
+		return fmt.Errorf("cannot store the login: %w", err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
+	defer cancel()
+	lock := flock.New(f.path + ".lock")
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return fmt.Errorf("cannot lock %s: %w", f.path, err)
+	}
+	defer lock.Close()
+	return change()
+}
+
+// readRecord gives the zero record when there is no file.
+func (f loginFile) readRecord() (record, error) {
+	data, err := os.ReadFile(f.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return record{}, nil
+	} else if err != nil {
+		return record{}, fmt.Errorf("cannot read the stored login: %w", err)
+	}
+	var stored record
+	err = json.Unmarshal(data, &stored) // a field of the wrong type does not keep the version from being read
+	switch {
+	case stored.Version > formatVersion:
+		return record{}, sdk.Diagnostic{
+			Severity: sdk.Error, File: f.path,
+			Summary: fmt.Sprintf("this login was stored by a newer mcpipe (format %d; this one reads up to %d)", stored.Version, formatVersion),
+			Remedy:  "Upgrade mcpipe, or delete the file and log in again.",
+		}
+	case err != nil, stored.Version < 1, stored.Revision == "", (stored.Login == nil) == (stored.Keyring == nil):
+		return record{}, f.damaged()
+	}
+	return stored, nil
+}
+
+// damaged leaves out the parser's message, which could quote a token.
+func (f loginFile) damaged() error {
+	return sdk.Diagnostic{Severity: sdk.Error, File: f.path, Summary: "the stored login is damaged", Remedy: "Delete the file and log in again."}
+}
+
+// read gives the login, nil if there is none, and its revision. It needs no lock.
+func (f loginFile) read(ctx context.Context) (*login, string, error) {
+	stored, err := f.readRecord()
+	if err != nil || stored.absent() {
+		return nil, "", err
+	}
+	if stored.Keyring != nil {
+		data, err := f.store.keyring.get(ctx, f.keyringTimeout, stored)
+		if err != nil {
+			if again, _ := f.readRecord(); again.Revision != stored.Revision {
+				return f.read(ctx) // another process replaced the items meanwhile
+			}
+			return nil, "", err
+		}
+		if json.Unmarshal(data, &stored.Login) != nil || stored.Login == nil {
+			return nil, "", f.damaged()
+		}
+	}
+	f.store.hide(stored.Login)
+	return stored.Login, stored.Revision, nil
+}
+
+// write needs the lock. The keyring gets new items, so that replacing the file is the one step that counts.
+func (f loginFile) write(ctx context.Context, l *login) (record, error) {
+	old, err := f.readRecord()
+	if err != nil {
+		return record{}, err
+	}
+	secrets, err := json.Marshal(l)
+	if err != nil {
+		return record{}, err
+	}
+	next := record{Version: formatVersion, URL: f.url, Revision: rand.Text()}
+	if next.Keyring, err = f.store.keyring.set(ctx, f.keyringTimeout, next.Revision, secrets); err != nil {
+		next.Login = l
+	}
+	data, err := json.MarshalIndent(next, "", "  ")
+	if err == nil {
+		err = replaceFile(f.path, append(data, '\n'))
+	}
+	if err != nil {
+		f.store.keyring.discard(ctx, f.keyringTimeout, next)
+		return record{}, fmt.Errorf("cannot store the login: %w", err)
+	}
+	f.store.keyring.discard(ctx, f.keyringTimeout, old)
+	return next, nil
+}
+
+// remove needs the lock.
+func (f loginFile) remove(ctx context.Context) error {
+	old, err := f.readRecord()
+	if err != nil || old.absent() {
+		return err
+	}
+	f.store.keyring.discard(ctx, f.keyringTimeout, old)
+	return os.Remove(f.path)
+}
+
+// replaceFile needs the lock, which lets it use one name and so leave no stray tokens behind after a crash.
+func replaceFile(path string, data []byte) error {
+	draft, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.Write(data)
+	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}

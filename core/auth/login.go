@@ -1,0 +1,221 @@
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/oauth2"
+)
+
+// LoginOptions say how to log in. The zero value of each is the usual way, but for Visit.
+type LoginOptions struct {
+	// Visit takes the user to the authorization page, as [OpenBrowser] does. It may block.
+	Visit func(address string) error
+	// Pasted gives addresses that the user copied from a browser on another machine.
+	Pasted <-chan string
+	// RedirectURI is sent as it is, in place of the one that mcpipe would choose.
+	RedirectURI string
+	// ClientCredentials logs in as the client itself, with no user.
+	ClientCredentials bool
+	// Provider logs in with an ID token from the user's organisation, with no browser.
+	Provider *IdentityProvider
+	// KeepSecret stores the resource's client secret, for when later commands will not be given it.
+	KeepSecret bool
+}
+
+// IdentityProvider vouches for a user to the authorization server (cross-app access).
+type IdentityProvider struct {
+	Issuer string
+	// ClientID is the client at the provider that IDToken was issued to.
+	ClientID string
+	IDToken  string
+}
+
+// Grant tells of a login that succeeded.
+type Grant struct {
+	Issuer string
+	Scopes []string
+	// File holds the tokens, unless InKeyring. It is empty when nothing needed keeping.
+	File      string
+	InKeyring bool
+}
+
+// Login gets a token and stores it, in place of the resource's earlier one. If it fails, that one stays.
+func (s *Store) Login(ctx context.Context, resource Resource, options LoginOptions) (Grant, error) {
+	t, err := resource.parse()
+	switch {
+	case err != nil:
+		return Grant{}, err
+	case t.OAuth.Disabled:
+		return Grant{}, errors.New("its settings turn OAuth off")
+	case t.Headers.Get("Authorization") != "":
+		return Grant{}, errors.New("it has an Authorization header, which mcpipe sends in place of any login; remove the header first")
+	}
+	file := s.fileOf(t, keyringPatience)
+	previous, _, err := file.read(ctx)
+	if err != nil && !errors.Is(err, errKeyring) {
+		return Grant{}, err
+	}
+	asked, err := s.ask(ctx, t)
+	if err != nil {
+		return Grant{}, err
+	}
+	found, err := s.discover(ctx, t, asked)
+	if err != nil {
+		return Grant{}, err
+	}
+	// Step-up: keep what was granted, and add what the server missed. Configured scopes are a ceiling.
+	if previous != nil && previous.Issuer == found.server.Issuer && len(t.OAuth.Scopes) == 0 {
+		found.scopes = joinScopes(found.scopes, previous.Scopes, previous.WantedScopes)
+	}
+
+	var next login
+	switch {
+	case options.Provider != nil:
+		next, err = s.loginByProvider(ctx, t, found, *options.Provider)
+	case options.ClientCredentials, t.unattended():
+		next, err = s.loginAsClient(ctx, t, found)
+	default:
+		next, err = s.loginInBrowser(ctx, t, found, previous, options)
+	}
+	grant := Grant{Issuer: next.Issuer, Scopes: next.Scopes}
+	if err != nil || t.unattended() {
+		return grant, err
+	}
+	if next.Client.Secret == t.ClientSecret && !options.KeepSecret {
+		next.Client.Secret = ""
+	}
+	err = file.locked(ctx, func() error {
+		written, err := file.write(ctx, &next)
+		grant.File, grant.InKeyring = file.path, written.Keyring != nil
+		return err
+	})
+	s.slotOf(t).forget()
+	return grant, err
+}
+
+func (s *Store) loginInBrowser(ctx context.Context, t target, found discovery, previous *login, options LoginOptions) (login, error) {
+	server := found.server
+	switch {
+	case server.AuthorizationEndpoint == "":
+		return login{}, errors.New("the authorization server has no login page; use client credentials")
+	case !slices.Contains(server.ChallengeMethods, "S256"):
+		return login{}, errors.New("the authorization server does not offer PKCE with S256 (code_challenge_methods_supported), without which a login is not safe")
+	}
+	// Some servers give a refresh token only for this scope. Alone, it would displace their default scopes.
+	if len(t.OAuth.Scopes) == 0 && len(found.scopes) > 0 && slices.Contains(server.Scopes, "offline_access") {
+		found.scopes = joinScopes(found.scopes, []string{"offline_access"})
+	}
+	c, redirect, err := s.identify(ctx, t, server, previous, options.RedirectURI)
+	if err != nil {
+		return login{}, err
+	}
+	defer redirect.close()
+
+	state, verifier := rand.Text(), oauth2.GenerateVerifier()
+	config := oauth2.Config{ClientID: c.ID, RedirectURL: redirect.uri, Scopes: found.scopes, Endpoint: oauth2.Endpoint{AuthURL: server.AuthorizationEndpoint}}
+	address := config.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier), oauth2.SetAuthURLParam("resource", found.indicator))
+	waiting, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go func() {
+		if err := options.Visit(address); err != nil {
+			stop(err)
+		}
+	}()
+	code, err := redirect.wait(waiting, state, server, options.Pasted)
+	if err != nil {
+		s.doubtClient(ctx, t, c)
+		return login{}, err
+	}
+	s.secrets.Add(code)
+	next, err := s.requestToken(ctx, newLogin(found, grantCode, c), c, grantCode,
+		url.Values{"code": {code}, "code_verifier": {verifier}, "redirect_uri": {redirect.uri}})
+	if err != nil {
+		s.doubtClient(ctx, t, c)
+	}
+	return next, err
+}
+
+// doubtClient makes the next login register anew. A server that has forgotten
+// a client says so only in the browser, so any failure with it may mean that.
+func (s *Store) doubtClient(ctx context.Context, t target, c client) {
+	if c.RedirectURI == "" {
+		return
+	}
+	// The login's own failure is the one to report.
+	_ = s.slotOf(t).amend(context.WithoutCancel(ctx), func(l *login) bool {
+		l.Client.RedirectURI = ""
+		return l.Client.ID == c.ID
+	})
+}
+
+func (s *Store) loginAsClient(ctx context.Context, t target, found discovery) (login, error) {
+	if t.ClientID == "" || t.ClientSecret == "" {
+		return login{}, errors.New("client credentials need both a client id and a client secret or private key")
+	}
+	c := newClient(t.ClientID, t.ClientSecret, found.server)
+	return s.requestToken(ctx, newLogin(found, grantClientCredentials, c), c, grantClientCredentials, url.Values{})
+}
+
+// loginByProvider trades the ID token for a grant (RFC 8693), and the grant for a token (RFC 7523).
+func (s *Store) loginByProvider(ctx context.Context, t target, found discovery, provider IdentityProvider) (login, error) {
+	if t.ClientID == "" {
+		return login{}, errors.New("a login through an identity provider needs the client id that the authorization server knows")
+	}
+	s.secrets.Add(provider.IDToken)
+	exchange := found
+	var err error
+	if exchange.server, err = s.serverOf(ctx, provider.Issuer, strings.HasPrefix(provider.Issuer, "http:")); err != nil {
+		return login{}, fmt.Errorf("at the identity provider: %w", err)
+	}
+	atProvider := newClient(provider.ClientID, "", exchange.server)
+	vouched, err := s.requestToken(ctx, newLogin(exchange, grantExchange, atProvider), atProvider, grantExchange, url.Values{
+		"subject_token": {provider.IDToken}, "subject_token_type": {"urn:ietf:params:oauth:token-type:id_token"},
+		"requested_token_type": {"urn:ietf:params:oauth:token-type:id-jag"}, "audience": {found.server.Issuer},
+	})
+	if err != nil {
+		return login{}, fmt.Errorf("at the identity provider: %w", err)
+	}
+	c := newClient(t.ClientID, t.ClientSecret, found.server)
+	return s.requestToken(ctx, newLogin(found, grantJWTBearer, c), c, grantJWTBearer, url.Values{"assertion": {vouched.AccessToken}})
+}
+
+// Farewell tells of a logout.
+type Farewell struct {
+	// Found is false when there was no login.
+	Found bool
+	// Unrevoked says why the tokens may still work until they expire, though they are gone from here.
+	Unrevoked error
+}
+
+// Logout forgets a resource's tokens and client, and has the issuer revoke them if it offers that.
+func (s *Store) Logout(ctx context.Context, resource Resource) (Farewell, error) {
+	t, err := resource.parse()
+	if err != nil {
+		return Farewell{}, err
+	}
+	file := s.fileOf(t, keyringPatience)
+	if stored, err := file.readRecord(); err != nil || stored.absent() {
+		return Farewell{}, err
+	}
+	farewell := Farewell{Found: true}
+	var last *login
+	err = file.locked(ctx, func() (err error) {
+		if last, _, err = file.read(ctx); errors.Is(err, errKeyring) {
+			farewell.Unrevoked = err
+		} else if err != nil {
+			return err
+		}
+		return file.remove(ctx)
+	})
+	s.slotOf(t).forget()
+	if err == nil && last.token() != "" && last.RevocationEndpoint != "" {
+		farewell.Unrevoked = s.revoke(ctx, last, last.clientFor(t))
+	}
+	return farewell, err
+}

@@ -1,0 +1,161 @@
+package auth
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+)
+
+const (
+	grantCode              = "authorization_code"
+	grantRefresh           = "refresh_token"
+	grantClientCredentials = "client_credentials"
+	grantJWTBearer         = "urn:ietf:params:oauth:grant-type:jwt-bearer"
+	grantExchange          = "urn:ietf:params:oauth:grant-type:token-exchange"
+)
+
+// A token is renewed this long before it expires, or half-way through a shorter life.
+const renewalMargin = time.Minute
+
+// login is all that is known for one resource at one issuer. Once shared, it is never changed.
+type login struct {
+	Issuer             string `json:"issuer"`
+	TokenEndpoint      string `json:"token_endpoint"`
+	RevocationEndpoint string `json:"revocation_endpoint,omitempty"`
+	Indicator          string `json:"resource"`
+	Grant              string `json:"grant"`
+	Client             client `json:"client"`
+	// Scopes were asked for or granted. WantedScopes were missed by the server since.
+	Scopes       []string `json:"scopes,omitempty"`
+	WantedScopes []string `json:"wanted_scopes,omitempty"`
+
+	AccessToken  string    `json:"access_token,omitempty"`
+	RefreshToken string    `json:"refresh_token,omitempty"`
+	Obtained     time.Time `json:"obtained,omitzero"`
+	Expiry       time.Time `json:"expiry,omitzero"`
+}
+
+func newLogin(found discovery, grant string, c client) login {
+	return login{
+		Issuer: found.server.Issuer, TokenEndpoint: found.server.TokenEndpoint, RevocationEndpoint: found.server.RevocationEndpoint,
+		Indicator: found.indicator, Grant: grant, Client: c, Scopes: found.scopes,
+	}
+}
+
+func (l *login) token() string {
+	if l == nil {
+		return ""
+	}
+	return l.AccessToken
+}
+
+func (l *login) renewable() bool {
+	return l != nil && (l.RefreshToken != "" || l.Grant == grantClientCredentials)
+}
+
+func (l *login) due(now time.Time) bool {
+	return !l.Expiry.IsZero() && now.After(l.Expiry.Add(-min(renewalMargin, l.Expiry.Sub(l.Obtained)/2)))
+}
+
+// clientFor fills in a secret that the pipeline gives, and that is therefore not stored.
+func (l *login) clientFor(t target) client {
+	c := l.Client
+	if t.ClientSecret != "" && (c.ID == t.ClientID || c.ID == t.OAuth.ClientMetadataURL) {
+		c.Secret = t.ClientSecret
+	}
+	return c
+}
+
+// prove adds the client's proof to a form, unless that goes in the Authorization header.
+func (c client) prove(form url.Values, issuer string) (inHeader bool, err error) {
+	switch {
+	case c.Secret == "", c.Method == methodNone:
+	case c.Method == methodPost:
+		form.Set("client_secret", c.Secret)
+	case c.Method == methodJWT:
+		assertion, err := c.assertion(issuer)
+		if err != nil {
+			return false, err
+		}
+		form.Set("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer")
+		form.Set("client_assertion", assertion)
+	default:
+		return true, nil
+	}
+	form.Set("client_id", c.ID)
+	return false, nil
+}
+
+// requestToken asks the token endpoint, and returns the login with its answer.
+func (s *Store) requestToken(ctx context.Context, l login, c client, grant string, form url.Values) (login, error) {
+	form.Set("grant_type", grant)
+	form.Set("resource", l.Indicator)
+	if grant != grantCode && grant != grantRefresh && len(l.Scopes) > 0 {
+		form.Set("scope", strings.Join(l.Scopes, " "))
+	}
+	inHeader, err := c.prove(form, l.Issuer)
+	if err != nil {
+		return l, err
+	}
+	s.secrets.Add(c.Secret)
+	s.secrets.Add(form.Get("client_assertion"))
+	// This config serves every grant: unlike oauth2.Config, it can send `resource` with a refresh.
+	config := clientcredentials.Config{TokenURL: l.TokenEndpoint, EndpointParams: form, AuthStyle: oauth2.AuthStyleInParams}
+	if inHeader {
+		config.ClientID, config.ClientSecret, config.AuthStyle = c.ID, c.Secret, oauth2.AuthStyleInHeader
+	}
+	token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, s.web))
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		// The library's own message would quote the whole body.
+		if refusal.ErrorCode == "" {
+			return l, fmt.Errorf("the token endpoint answered with status %d", refusal.Response.StatusCode)
+		}
+		return l, fmt.Errorf("the token endpoint answered %w", &oauthError{refusal.ErrorCode, s.secrets.Hide(refusal.ErrorDescription)})
+	} else if err != nil {
+		return l, fmt.Errorf("cannot get a token: %w", err)
+	}
+	// Without their monotonic readings, which stand still while a laptop sleeps.
+	l.Obtained, l.Expiry = time.Now().UTC().Round(0), token.Expiry.UTC().Round(0)
+	l.AccessToken, l.RefreshToken = token.AccessToken, token.RefreshToken
+	if granted, _ := token.Extra("scope").(string); granted != "" {
+		l.Scopes = joinScopes([]string{granted})
+	}
+	s.hide(&l)
+	return l, nil
+}
+
+// revoke asks the issuer to end a login (RFC 7009). Ending the refresh token ends the whole grant.
+func (s *Store) revoke(ctx context.Context, l *login, c client) error {
+	form := url.Values{"token": {l.AccessToken}, "token_type_hint": {"access_token"}}
+	if l.RefreshToken != "" {
+		form = url.Values{"token": {l.RefreshToken}, "token_type_hint": {"refresh_token"}}
+	}
+	inHeader, err := c.prove(form, l.Issuer)
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, l.RevocationEndpoint, strings.NewReader(form.Encode()))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	if inHeader {
+		request.SetBasicAuth(url.QueryEscape(c.ID), url.QueryEscape(c.Secret))
+	}
+	response, err := s.web.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return fmt.Errorf("the authorization server answered with status %d", response.StatusCode)
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package auth
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+)
+
+const (
+	requestTimeout  = 30 * time.Second
+	largestDocument = 1 << 20
+	mostRedirects   = 5
+)
+
+// errAbsent is an answer that holds no document, after which the next place is tried.
+var errAbsent = errors.New("no document")
+
+// newWebClient makes the client for all OAuth traffic. Only a plain GET may be
+// redirected to another origin: all else carries credentials or configured headers.
+func newWebClient() *http.Client {
+	return &http.Client{
+		Timeout: requestTimeout,
+		CheckRedirect: func(next *http.Request, via []*http.Request) error {
+			first := via[0]
+			isPlain := first.Method == http.MethodGet && len(first.Header) == 1 // only Accept
+			if len(via) > mostRedirects || origin(next.URL) != origin(first.URL) && (!isPlain || next.URL.Scheme != "https") {
+				return http.ErrUseLastResponse
+			}
+			return nil
+		},
+	}
+}
+
+// send makes a request whose body, if it has one, is JSON.
+func (s *Store) send(ctx context.Context, method, address string, header http.Header, body io.Reader) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, address, body)
+	if err != nil {
+		return nil, err
+	}
+	if header != nil {
+		request.Header = header.Clone()
+	}
+	if request.Header.Get("Accept") == "" {
+		request.Header.Set("Accept", "application/json")
+	}
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	return s.web.Do(request)
+}
+
+// fetchDocument reads the JSON document at an address.
+func fetchDocument[T any](ctx context.Context, s *Store, address string, header http.Header) (T, error) {
+	var document T
+	response, err := s.send(ctx, http.MethodGet, address, header, nil)
+	if err != nil {
+		return document, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusInternalServerError {
+		return document, fmt.Errorf("%q answered with status %d", address, response.StatusCode)
+	}
+	// Many sites answer every unknown path with their front page.
+	if response.StatusCode != http.StatusOK || decodeBody(response, &document) != nil {
+		return document, errAbsent
+	}
+	return document, nil
+}
+
+func decodeBody(response *http.Response, into any) error {
+	return json.NewDecoder(io.LimitReader(response.Body, largestDocument)).Decode(into)
+}
