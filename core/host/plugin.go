@@ -22,11 +22,12 @@ import (
 type Plugin struct {
 	Description sdk.Description
 	Builtin     bool
+	// Env holds the variables that it asked for and may see. Every call passes them.
+	Env map[string]string
 
 	program Program
 	timeout time.Duration
 	logger  hclog.Logger
-	env     map[string]string
 	masker  secret.Masker
 	process *process
 	client  *goplugin.Client
@@ -36,7 +37,7 @@ type Plugin struct {
 
 // Load calls a loader, with the variables that it may see and a deadline.
 func (p *Plugin) Load(ctx context.Context, request sdk.LoadRequest) (result sdk.LoadResult, err error) {
-	request.Env = p.env
+	request.Env = p.Env
 	err = p.call(ctx, "Load", p.timeout, func(ctx context.Context) (err error) {
 		result, err = p.rpc.Load(ctx, request)
 		return err
@@ -46,7 +47,7 @@ func (p *Plugin) Load(ctx context.Context, request sdk.LoadRequest) (result sdk.
 
 // Emit calls an emitter, with the variables that it may see and a deadline.
 func (p *Plugin) Emit(ctx context.Context, request sdk.EmitRequest) (result sdk.EmitResult, err error) {
-	request.Env = p.env
+	request.Env = p.Env
 	err = p.call(ctx, "Emit", p.timeout, func(ctx context.Context) (err error) {
 		result, err = p.rpc.Emit(ctx, request)
 		return err
@@ -108,8 +109,8 @@ func (p *Plugin) start(ctx context.Context, dir string, timeout time.Duration) e
 	if cause := p.wrongKind(); cause != "" {
 		return p.fail(cause)
 	}
-	p.env = grantedEnv(p.Description.Env, p.program.Env)
-	for name, value := range p.env {
+	p.Env = grantedEnv(p.Description.Env, p.program.Env)
+	for name, value := range p.Env {
 		if secret.IsSecretName(name) {
 			p.masker.Add(value)
 		}
