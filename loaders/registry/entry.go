@@ -1,0 +1,171 @@
+package registry
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/document"
+)
+
+// The statuses that a registry gives a version, beside "active".
+const (
+	statusDeprecated = "deprecated"
+	statusDeleted    = "deleted"
+)
+
+// Entry is one version of a server: its server.json, and what a registry says about it.
+type Entry struct {
+	Name          string
+	Description   string
+	Version       string
+	Status        string
+	StatusMessage string
+	remotes       []remote
+	packages      []pkg
+}
+
+type remote struct {
+	transport string
+	url       field
+	headers   []field
+}
+
+type pkg struct {
+	kind, identifier, version, baseURL, sha256, transport string
+	runtimeArgs, args, env                                []field
+}
+
+// field is an argument, header or variable, or a {slot} in one of these.
+type field struct {
+	name, hint, description string
+	// value is fixed but for its slots. Without one, the user gives it.
+	value, fallback                  *string
+	named, boolean, required, secret bool
+	choices                          []string
+	slots                            map[string]field
+}
+
+// Kinds lists the ways to reach the server: "remote", and its kinds of package.
+func (e Entry) Kinds() []string {
+	var kinds []string
+	for _, way := range e.ways() {
+		if len(kinds) == 0 || kinds[len(kinds)-1] != way.kind {
+			kinds = append(kinds, way.kind)
+		}
+	}
+	return kinds
+}
+
+// readEntry takes a server.json, bare or as a registry wraps it.
+func readEntry(node *document.Node) (Entry, error) {
+	official := node.Get("_meta", "io.modelcontextprotocol.registry/official")
+	if wrapped := node.Get("server"); wrapped != nil {
+		node = wrapped
+	}
+	entry := Entry{
+		Name:          node.Get("name").String(),
+		Description:   node.Get("description").String(),
+		Version:       node.Get("version").String(),
+		Status:        official.Get("status").String(),
+		StatusMessage: official.Get("statusMessage").String(),
+	}
+	if entry.Name == "" {
+		return entry, errors.New(`it has no "name"`)
+	}
+	for _, item := range items(node.Get("remotes")) {
+		entry.remotes = append(entry.remotes, remote{
+			transport: either(item, "type", "transport_type").String(),
+			url:       field{name: "url", value: text(item.Get("url")), required: true, slots: readSlots(item)},
+			headers:   readFields(item.Get("headers")),
+		})
+	}
+	for _, item := range items(node.Get("packages")) {
+		entry.packages = append(entry.packages, pkg{
+			kind:        either(item, "registryType", "registry_type", "registry_name").String(),
+			identifier:  either(item, "identifier", "name").String(),
+			version:     item.Get("version").String(),
+			baseURL:     either(item, "registryBaseUrl", "registry_base_url").String(),
+			sha256:      either(item, "fileSha256", "file_sha256").String(),
+			transport:   item.Get("transport", "type").String(),
+			runtimeArgs: readFields(either(item, "runtimeArguments", "runtime_arguments")),
+			args:        readFields(either(item, "packageArguments", "package_arguments")),
+			env:         readFields(either(item, "environmentVariables", "environment_variables")),
+		})
+	}
+	return entry, nil
+}
+
+func parseEntry(data json.RawMessage) (Entry, error) {
+	node, err := document.Parse("the answer", data, sdk.JSON)
+	if err != nil {
+		return Entry{}, errors.New("the answer is not JSON")
+	}
+	entry, err := readEntry(node)
+	if err != nil {
+		return entry, fmt.Errorf("the answer is not a server: %w", err)
+	}
+	return entry, nil
+}
+
+func readFields(list *document.Node) []field {
+	var fields []field
+	for _, item := range items(list) {
+		fields = append(fields, readField(item))
+	}
+	return fields
+}
+
+func readField(node *document.Node) field {
+	name, kind := node.Get("name").String(), node.Get("type").String()
+	return field{
+		name:        name,
+		hint:        either(node, "valueHint", "value_hint").String(),
+		description: node.Get("description").String(),
+		value:       text(node.Get("value")),
+		fallback:    text(node.Get("default")),
+		named:       kind == "named" || kind == "" && strings.HasPrefix(name, "-"),
+		boolean:     node.Get("format").String() == "boolean",
+		required:    either(node, "isRequired", "is_required").Bool(),
+		secret:      either(node, "isSecret", "is_secret").Bool(),
+		choices:     node.Get("choices").Strings(),
+		slots:       readSlots(node),
+	}
+}
+
+func readSlots(node *document.Node) map[string]field {
+	slots := map[string]field{}
+	if variables := node.Get("variables"); variables != nil {
+		for _, member := range variables.Members {
+			slots[member.Key] = readField(member.Value)
+		}
+	}
+	return slots
+}
+
+// either finds a key under today's name or an older one, which real files still mix.
+func either(node *document.Node, names ...string) *document.Node {
+	for _, name := range names {
+		if found := node.Get(name); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+func items(node *document.Node) []*document.Node {
+	if node == nil {
+		return nil
+	}
+	return node.Items
+}
+
+// text is nil for empty text too, which is how the official registry says "none".
+func text(node *document.Node) *string {
+	if node.String() == "" {
+		return nil
+	}
+	return new(node.String())
+}

@@ -1,0 +1,231 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/mcpipe/mcpipe/loaders/internal/fetch"
+	"github.com/mcpipe/mcpipe/loaders/internal/mcpb"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// PackageServer returns the server that runs a package of a kind (npm, pypi, nuget or oci) with no settings.
+func PackageServer(kind, identifier, version string) (sdk.Server, error) {
+	b := &builder{Plan: Plan{Server: sdk.Server{Origin: sdk.Origin{Details: map[string]string{}}}}}
+	err := pkg{kind: kind, identifier: identifier, version: version}.build(b)
+	return b.Server, err
+}
+
+func (p pkg) build(b *builder) error {
+	if err := p.check(); err != nil {
+		return err
+	}
+	b.Server.Transport, b.Server.Env = sdk.Stdio, map[string]sdk.Value{}
+	b.Server.Origin.Details["package"] = p.spec()
+	for _, variable := range p.env {
+		b.environment(variable)
+	}
+	switch p.kind {
+	case "npm":
+		p.launch(b, "npx", "--registry")
+	case "pypi":
+		p.launch(b, "uvx", "--index-url")
+	case "nuget":
+		p.dnx(b)
+	case "oci":
+		p.docker(b)
+	case "mcpb":
+		b.bundle = &p
+	}
+	return nil
+}
+
+func (p pkg) check() error {
+	switch {
+	case !slices.Contains([]string{"npm", "pypi", "nuget", "oci", "mcpb"}, p.kind):
+		return fmt.Errorf("its package is of the kind %q", p.kind)
+	case p.transport != "" && p.transport != "stdio":
+		return fmt.Errorf("its %s package listens on a port (%s) and does not speak stdio", p.kind, p.transport)
+	case p.identifier == "" || p.identifier[0] == '-' || strings.ContainsAny(p.identifier+p.version, " \t\r\n"):
+		return fmt.Errorf("%q is not the name of a %s package", p.spec(), p.kind)
+	case strings.ContainsAny(p.identifier+p.version, "${"):
+		return fmt.Errorf("its %s package %s holds a release placeholder, which the source's version would fill in", p.kind, p.spec())
+	case p.kind == "mcpb" && p.sha256 == "":
+		return errors.New("its mcpb package has no fileSha256 to check the download against")
+	}
+	return nil
+}
+
+func (e *Entry) fillVersion(version string) {
+	fill := strings.NewReplacer("${VERSION}", version, "$VERSION", version, "{{VERSION}}", version).Replace
+	e.Version = fill(e.Version)
+	for i := range e.packages {
+		p := &e.packages[i]
+		p.identifier, p.version = fill(p.identifier), fill(p.version)
+	}
+}
+
+// spec names the package and its version as its runtime wants them.
+func (p pkg) spec() string {
+	switch {
+	case p.kind == "oci":
+		image := p.identifier
+		if base, err := url.Parse(p.mirror()); err == nil && base.Host != "" && !strings.HasPrefix(image, base.Host+"/") {
+			image = strings.TrimRight(base.Host+base.Path, "/") + "/" + image
+		}
+		if p.version == "" || strings.ContainsAny(image[strings.LastIndexByte(image, '/')+1:], ":@") {
+			return image
+		}
+		return image + ":" + p.version
+	case p.version == "" || p.kind == "mcpb":
+		return p.identifier
+	}
+	return p.identifier + "@" + p.version
+}
+
+// mirror is the package's registry, unless that is the default one: naming it would override the user's own mirror.
+func (p pkg) mirror() string {
+	if base, err := url.Parse(p.baseURL); err == nil && slices.Contains([]string{
+		"npmjs.org", "pypi.org", "api.nuget.org", "docker.io", "registry-1.docker.io", "index.docker.io",
+	}, base.Host) {
+		return ""
+	}
+	return p.baseURL
+}
+
+func (p pkg) mirrorFlag(flag string) []sdk.Value {
+	if p.mirror() == "" {
+		return nil
+	}
+	return words(flag, p.mirror())
+}
+
+func (b *builder) arguments(fields []field) []sdk.Value {
+	var args []sdk.Value
+	for i, f := range fields {
+		args = append(args, b.argument(f, i)...)
+	}
+	return args
+}
+
+// launch builds the line of npx or uvx: flags, the package, its arguments.
+func (p pkg) launch(b *builder, runtime, mirrorFlag string) {
+	at := firstBareWord(p.runtimeArgs)
+	flags, trailing := b.arguments(p.runtimeArgs[:at]), b.arguments(p.runtimeArgs[at:])
+	if runtime == "npx" && indexOf(flags, "-y", "--yes") < 0 {
+		flags = append(words("-y"), flags...)
+	}
+	program := words(p.spec())
+	from := indexOf(flags, "--from", "--package")
+	if runtime == "npx" {
+		from = max(from, indexOf(flags, "-p"))
+	}
+	switch {
+	case from >= 0:
+		// A flag names the package, so the first word is a program inside it.
+		if from+1 < len(flags) && flags[from+1].String() == p.identifier {
+			flags[from+1] = sdk.Text(p.spec())
+		}
+		if program = nil; len(trailing) == 0 && !startsWithWord(p.args) {
+			program = words(p.identifier)
+		}
+	case indexOf(trailing, p.identifier, p.spec(), p.identifier+"@latest") == 0:
+		trailing = trailing[1:]
+	}
+	b.Server.Command = sdk.Text(runtime)
+	b.Server.Args = slices.Concat(flags, p.mirrorFlag(mirrorFlag), program, trailing, b.arguments(p.args))
+}
+
+// firstBareWord finds where runtime arguments stop being the runtime's. Some publishers list
+// their own subcommand there, which the runtime would take for the package to fetch and run.
+func firstBareWord(fields []field) int {
+	for i := range fields {
+		if !startsWithWord(fields[i:]) {
+			continue
+		}
+		if i == 0 {
+			return 0
+		}
+		before := fields[i-1]
+		if flag := before.text(); before.named || !strings.HasPrefix(flag, "-") || strings.Contains(flag, "=") || flag == "-y" || flag == "--yes" {
+			return i
+		}
+	}
+	return len(fields)
+}
+
+func startsWithWord(fields []field) bool {
+	return len(fields) > 0 && !fields[0].named && !strings.HasPrefix(fields[0].text(), "-")
+}
+
+func (f field) text() string { return *cmp.Or(f.value, f.fallback, new("")) }
+
+func (p pkg) dnx(b *builder) {
+	b.Server.Command = sdk.Text("dnx")
+	b.Server.Args = slices.Concat(b.arguments(p.runtimeArgs), words(p.spec(), "--yes"), p.mirrorFlag("--source"))
+	if args := b.arguments(p.args); len(args) > 0 {
+		b.Server.Args = slices.Concat(b.Server.Args, words("--"), args)
+	}
+}
+
+func (p pkg) docker(b *builder) {
+	args := words("run", "-i", "--rm")
+	for i, f := range p.runtimeArgs {
+		name, template, assigns := strings.Cut(f.text(), "=")
+		switch {
+		case slices.Contains([]string{"run", "-i", "--rm", p.identifier}, cmp.Or(f.text(), f.name)):
+			// Some publishers spell out the whole line.
+		case f.named && (f.name == "-e" || f.name == "--env") && assigns && f.value != nil && len(f.slots) > 0:
+			// By name only, so that no secret shows in the process list.
+			f.name, f.value = name, &template
+			b.environment(f)
+		default:
+			args = append(args, b.argument(f, i)...)
+		}
+	}
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(b.Server.Env)), b.Server.Forward) {
+		if indexOf(args, name) < 0 {
+			args = append(args, words("-e", name)...)
+		}
+	}
+	b.Server.Command = sdk.Text("docker")
+	b.Server.Args = slices.Concat(args, words(p.spec()), b.arguments(p.args))
+}
+
+// openBundle takes the command from the bundle's manifest.
+func (p *Plan) openBundle(ctx context.Context, cache *fetch.Cache, choices Choices) error {
+	dir, err := cache.Archive(ctx, p.bundle.identifier, p.bundle.sha256)
+	if err != nil {
+		return fmt.Errorf("cannot open the mcpb package: %w", err)
+	}
+	inner, err := mcpb.Read(dir, choices.lookup)
+	if err != nil {
+		return err
+	}
+	p.Server.Command, p.Server.Args, p.Server.Cwd = inner.Command, inner.Args, inner.Cwd
+	p.Server.Inputs = append(p.Server.Inputs, inner.Inputs...)
+	for name, value := range inner.Env {
+		if _, set := p.Server.Env[name]; !set {
+			p.Server.Env[name] = value
+		}
+	}
+	return nil
+}
+
+func words(texts ...string) []sdk.Value {
+	values := make([]sdk.Value, len(texts))
+	for i, text := range texts {
+		values[i] = sdk.Text(text)
+	}
+	return values
+}
+
+func indexOf(args []sdk.Value, anyOf ...string) int {
+	return slices.IndexFunc(args, func(arg sdk.Value) bool { return slices.Contains(anyOf, arg.String()) })
+}

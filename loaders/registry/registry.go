@@ -1,0 +1,154 @@
+// Package registry is the loader for servers that an MCP registry or a
+// server.json describes. It is not part of the Go API that mcpipe offers.
+package registry
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/mcpipe/mcpipe/loaders/internal/fetch"
+	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/document"
+)
+
+// Loader is the "registry" source.
+type Loader struct{}
+
+type options struct {
+	Choices
+	Name     string `json:"name"`
+	Version  string `json:"version"`
+	URL      string `json:"url"`
+	TokenEnv string `json:"token_env"`
+	Timeout  string `json:"timeout"`
+}
+
+// Describe implements [sdk.Plugin].
+func (Loader) Describe() sdk.Description {
+	return sdk.Description{
+		Name:    "registry",
+		Summary: "A server from an MCP registry, or from a server.json",
+		Env:     []string{"*"}, // token_env may name any variable
+		Options: []sdk.Option{
+			{Name: "name", Type: sdk.OptionString, Description: "The server's name in the registry, such as io.github.owner/server"},
+			{Name: "version", Type: sdk.OptionString, Description: "An exact version; by default the latest, pinned in the lock file"},
+			{Name: "url", Type: sdk.OptionString, Description: "A private registry"},
+			{Name: "token_env", Type: sdk.OptionString, Description: "The variable that holds the private registry's token"},
+			{Name: "timeout", Type: sdk.OptionString, Description: `How long to wait for the registry; "20s" by default`},
+			{Name: "prefer", Type: sdk.OptionString, Description: `"remote" (the default), "package", "npm", "pypi", "nuget", "oci" or "mcpb"`},
+			{Name: "values", Type: sdk.OptionMap, Description: "Text for the server's settings, by name"},
+			{Name: "variables", Type: sdk.OptionMap, Description: "The environment variables that hold the server's settings, by name"},
+		},
+	}
+}
+
+// Load implements [sdk.Loader].
+func (Loader) Load(ctx context.Context, request sdk.LoadRequest) (sdk.LoadResult, error) {
+	var result sdk.LoadResult
+	var opts options
+	if err := request.DecodeOptions(&opts); err != nil {
+		return result, err
+	}
+	cache := fetch.NewCache(request)
+	var entry Entry
+	var origin sdk.Origin
+	var err error
+	switch {
+	case (request.Path == "") == (opts.Name == "") || request.Path != "" && opts.URL != "":
+		return result, sdk.Diagnostic{
+			Summary: "a registry source takes either name or path",
+			Remedy:  `Write name = "io.github.owner/server" (with url for a private registry), or path = "server.json".`,
+		}
+	case request.Path != "":
+		origin = sdk.Origin{File: serverFile(request.Path), Line: 1}
+		result.Files = []string{origin.File}
+		entry, err = readFile(origin.File, opts.Version)
+	default:
+		entry, err = opts.fetchEntry(ctx, cache, request.Env)
+	}
+	if err != nil {
+		return result, err
+	}
+	plan, err := entry.Plan(opts.Choices)
+	if err == nil && plan.bundle != nil {
+		err = plan.openBundle(ctx, cache, opts.Choices)
+	}
+	if err != nil {
+		return result, err
+	}
+	server := plan.Server
+	server.Name = cmp.Or(request.Label, entry.Name)
+	origin.Details = server.Origin.Details
+	server.Origin = origin
+	result.Servers, result.Pins, result.Diagnostics = []sdk.Server{server}, cache.Pins, plan.Diagnostics
+	return result, nil
+}
+
+func serverFile(path string) string {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return filepath.Join(path, "server.json")
+	}
+	return path
+}
+
+// readFile puts the block's version in place of the placeholders that a release would fill in.
+func readFile(path, version string) (Entry, error) {
+	node, err := document.Read(path, sdk.JSON)
+	if err != nil {
+		return Entry{}, err
+	}
+	entry, err := readEntry(node)
+	if err != nil {
+		return entry, sdk.Diagnostic{File: path, Line: 1, Summary: "this is not a server.json: " + err.Error(), Remedy: "Point path at the file that the server publishes to the registry."}
+	}
+	if version != "" {
+		entry.fillVersion(version)
+	}
+	return entry, nil
+}
+
+// fetchEntry asks the registry only if the cache lacks the pinned version.
+func (o options) fetchEntry(ctx context.Context, cache *fetch.Cache, env map[string]string) (Entry, error) {
+	client := Client{URL: o.URL, Token: env[o.TokenEnv]}
+	if o.Timeout != "" {
+		var err error
+		if client.Timeout, err = time.ParseDuration(o.Timeout); err != nil || client.Timeout <= 0 {
+			return Entry{}, sdk.Diagnostic{Summary: fmt.Sprintf("timeout cannot be %q", o.Timeout), Remedy: `Write it as "30s" or "2m".`}
+		}
+	}
+	place := func(version string) string {
+		return cache.Path("servers", fmt.Sprintf("%q %q %q", fetch.Public(client.base()), o.Name, version))
+	}
+	pinned := cache.Pinned(o.Name)
+	version := cmp.Or(o.Version, latest)
+	if version == latest && pinned != "" {
+		version = pinned
+	}
+	offline := cache.Online(fmt.Sprintf("the registry's entry for %s %s", o.Name, version))
+	// Without a pin this may be `mcpipe update`, which should learn of a new status.
+	if version == pinned || offline != nil {
+		if data, err := os.ReadFile(place(version)); err == nil {
+			if entry, err := parseEntry(data); err == nil {
+				return entry, cache.Pin(o.Name, version)
+			}
+		}
+	}
+	if offline != nil {
+		return Entry{}, offline
+	}
+	if o.TokenEnv != "" && client.Token == "" {
+		return Entry{}, sdk.Diagnostic{Summary: "the variable " + o.TokenEnv + " is not set", Remedy: "Set it to the registry's token."}
+	}
+	entry, data, err := client.entry(ctx, o.Name, version)
+	if err != nil {
+		return entry, err
+	}
+	if err := fetch.WriteFile(place(entry.Version), data); err != nil {
+		return entry, err
+	}
+	return entry, cache.Pin(o.Name, entry.Version)
+}
