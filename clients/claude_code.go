@@ -1,0 +1,120 @@
+package clients
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/dialect"
+	"github.com/mcpipe/mcpipe/sdk/document"
+)
+
+// scopeLocal is Claude Code's third scope: one project's servers, kept in the user's file.
+const scopeLocal = "local"
+
+func claudeCode() dialect.Dialect {
+	return dialect.Dialect{
+		Name: "claude-code", Title: "Claude Code",
+		Files: []dialect.File{
+			{Path: ".mcp.json"},
+			{Scope: user, Path: "${CLAUDE_CONFIG_DIR:-~}/.claude.json"},
+			{Scope: scopeLocal, Path: "${CLAUDE_CONFIG_DIR:-~}/.claude.json"},
+		},
+		Root:       []string{"mcpServers"},
+		Transports: typed(),
+		Keys: dialect.Keys{
+			Type: "type", Command: "command", Args: "args", Env: "env", Headers: "headers", HeadersHelper: "headersHelper", Timeout: "timeout",
+			OAuth: claudeOAuth(),
+		},
+		Syntax: dialect.Syntax{
+			Variable: "${NAME}", Defaults: dialect.DefaultIfUnset,
+			Fields: []sdk.Field{sdk.FieldCommand, sdk.FieldArgs, sdk.FieldEnv, sdk.FieldURL, sdk.FieldHeaders},
+		},
+		Timeouts:      dialect.Timeouts{Min: time.Second},
+		PassesEnv:     true,
+		ReservedNames: claudeReservedNames(),
+		Hooks: dialect.Hooks{
+			ForFile: func(d *dialect.Dialect, config *dialect.Config) {
+				if config.Settings.Scope == scopeLocal {
+					d.Root = []string{"projects", filepath.ToSlash(config.Workspace), "mcpServers"}
+				}
+			},
+			Read: readClaude, Write: writeClaude, Check: checkClaude,
+		},
+	}
+}
+
+func claudeOAuth() dialect.OAuthKeys {
+	return dialect.OAuthKeys{
+		ClientID: "oauth.clientId", ScopeText: "oauth.scopes", CallbackPort: "oauth.callbackPort", ServerMetadataURL: "oauth.authServerMetadataUrl",
+	}
+}
+
+func claudeReservedNames() []string { return []string{"workspace", "computer-use", "claude-in-chrome"} }
+
+// readClaude also reads two fields that Claude Code ignores, and whose meaning is plain.
+func readClaude(r *dialect.Reading) {
+	r.Keys.Description, r.Keys.Cwd = "description", "cwd"
+}
+
+func writeClaude(w *dialect.Writing) {
+	for _, name := range variablesIn(w.Server, sdk.FieldURL, sdk.FieldHeaders) {
+		if blankedByClaude(name) {
+			w.Gap("blanks " + name + " in a URL or header")
+		}
+	}
+	for _, name := range variablesIn(w.Server, sdk.FieldHeaders) {
+		w.Caveat(name, `\$\{`, "expands headers twice, and will change the ${...} inside "+name)
+	}
+	shareExtra(w, "claude-code", "copilot")
+}
+
+func blankedByClaude(name string) bool {
+	return slices.Contains([]string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "NPM_TOKEN"}, name)
+}
+
+func checkClaude(config dialect.Config, entries []sdk.Entry) sdk.Diagnostics {
+	diagnostics := unreadable(config, "Claude Code", comments, trailingCommas)
+	if !inProject(config) {
+		return diagnostics
+	}
+	var decided []string
+	for _, settings := range []*document.Node{
+		peek(filepath.Join(userFolder(config, "CLAUDE_CONFIG_DIR", ".claude"), "settings.json")),
+		peek(filepath.Join(config.Workspace, ".claude", "settings.json")),
+		peek(filepath.Join(config.Workspace, ".claude", "settings.local.json")),
+		peek(filepath.Join(userFolder(config, "CLAUDE_CONFIG_DIR", ""), ".claude.json"), "projects", filepath.ToSlash(config.Workspace)),
+	} {
+		if settings.Get("enableAllProjectMcpServers").Bool() {
+			return diagnostics
+		}
+		decided = slices.Concat(decided, settings.Get("enabledMcpjsonServers").Strings(), settings.Get("disabledMcpjsonServers").Strings())
+	}
+	if !slices.ContainsFunc(entries, func(entry sdk.Entry) bool { return !slices.Contains(decided, entry.Key.Name) }) {
+		return diagnostics
+	}
+	return append(diagnostics, sdk.Diagnostic{
+		Severity: sdk.Note, File: config.Path,
+		Summary: "Claude Code loads a project's servers only once you trust the folder and approve them",
+		Remedy:  "Start `claude` here and answer its questions.",
+	})
+}
+
+// ReadClaudeServers reads a map of entries in Claude Code's shape, as its plugins hold them.
+// lookup is asked first about the name in each ${NAME} or ${NAME:-default}, such as
+// "CLAUDE_PLUGIN_ROOT" or "user_config.token"; a name that it declines is an environment
+// variable. In a headers helper, only the names that it accepts are replaced.
+func ReadClaudeServers(file string, servers *document.Node, lookup func(name string, fallback *string) (sdk.Value, bool)) ([]sdk.Server, sdk.Diagnostics) {
+	d := claudeCode()
+	d.Syntax.Fields = append(d.Syntax.Fields, sdk.FieldCwd, sdk.FieldOAuth)
+	d.Syntax.Other = `\$\{[^{}]+\}`
+	d.Syntax.ReadOther = func(match string) (sdk.Value, bool) {
+		if name, fallback, found := strings.Cut(match[2:len(match)-1], ":-"); found {
+			return lookup(name, &fallback)
+		}
+		return lookup(match[2:len(match)-1], nil)
+	}
+	return d.ReadServers(dialect.Config{Path: file}, servers)
+}

@@ -1,0 +1,38 @@
+package clients
+
+import (
+	"path/filepath"
+
+	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/dialect"
+)
+
+func continueDev() dialect.Dialect {
+	const folder = ".continue/mcpServers/"
+	return dialect.Dialect{
+		Name: "continue", Title: "Continue",
+		Files: []dialect.File{
+			{Path: folder + "mcpipe.yaml"},
+			{Path: folder + "*.yaml"},
+			{Path: folder + "*.yml"},
+			{Path: folder + "*.json"},
+			{Scope: user, Path: "${CONTINUE_GLOBAL_DIR:-~/.continue}/config.yaml"},
+		},
+		Format: sdk.YAML,
+		Seed:   "name: MCP servers\nversion: 0.0.1\nschema: v1\n",
+		Root:   []string{"mcpServers"}, List: true,
+		Transports: map[sdk.Transport]dialect.Form{sdk.Stdio: {}, sdk.HTTP: {Type: "streamable-http"}, sdk.SSE: {Type: "sse"}},
+		Keys: dialect.Keys{
+			Name: "name", Type: "type", Command: "command", Args: "args", Env: "env", Cwd: "cwd", Headers: "requestOptions.headers",
+			Connection: []string{"apiKey"},
+		},
+		Syntax: dialect.Syntax{Variable: "${{ secrets.NAME }}", Other: `\$\{\{[^}]*\}\}`},
+		Hooks: dialect.Hooks{ForFile: func(d *dialect.Dialect, config *dialect.Config) {
+			if filepath.Ext(config.Path) == ".json" { // these have Claude's shape
+				d.Seed, d.List, d.Transports = "", false, typed()
+				d.Keys = dialect.Keys{Type: "type", Command: "command", Args: "args", Env: "env", Headers: "headers"}
+				d.Syntax = dialect.Syntax{Variable: "${NAME}", Fields: []sdk.Field{sdk.FieldEnv}}
+			}
+		}},
+	}
+}

@@ -1,0 +1,115 @@
+package clients
+
+import (
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/dialect"
+)
+
+func copilot() dialect.Dialect {
+	return dialect.Dialect{
+		Name: "copilot", Title: "Copilot CLI",
+		Files: []dialect.File{
+			{Path: ".mcp.json", HidesRest: true},
+			{Path: ".github/mcp.json"},
+			{Scope: user, Path: "${COPILOT_HOME:-~/.copilot}/mcp-config.json"},
+		},
+		Root:       []string{"mcpServers"},
+		Transports: typed(),
+		Keys: dialect.Keys{
+			Type: "type", Command: "command", Args: "args", Env: "env", Cwd: "cwd", Headers: "headers",
+			Disabled: "disabled", Tools: "tools", ExcludeTools: "excludeTools", Timeout: "timeout",
+			OAuth:      dialect.OAuthKeys{ClientID: "oauthClientId", Scopes: "oauthScopes", CallbackPort: "auth.redirectPort"},
+			Connection: []string{"oauth", "oauthPublicClient"},
+		},
+		Syntax: dialect.Syntax{
+			Variable: "${NAME}", Bare: true, Defaults: dialect.DefaultIfUnset,
+			Fields: []sdk.Field{sdk.FieldCommand, sdk.FieldArgs, sdk.FieldEnv, sdk.FieldCwd, sdk.FieldURL, sdk.FieldHeaders},
+		},
+		PassesEnv: true,
+		Hooks:     dialect.Hooks{ForFile: copilotFile, Read: readCopilot, Write: writeCopilot, Check: checkCopilot},
+	}
+}
+
+func copilotFile(d *dialect.Dialect, config *dialect.Config) {
+	if isSharedFile(*config) {
+		d.ReservedNames = claudeReservedNames()
+		return
+	}
+	if top := config.Top; inProject(*config) && top != nil && top.Get("mcpServers") == nil {
+		for _, member := range top.Members {
+			if member.Value.Get("command") != nil || member.Value.Get("url") != nil {
+				d.Root = nil // .github/mcp.json may go without the wrapper
+			}
+		}
+	}
+}
+
+func readCopilot(r *dialect.Reading) {
+	r.Rename("oauth.clientId", "oauthClientId")
+	r.Rename("oauth.callbackPort", "auth.redirectPort")
+}
+
+func writeCopilot(w *dialect.Writing) {
+	server := &w.Server
+	if server.Disabled && isSharedFile(w.Config) {
+		w.Skip() // Claude Code would start it
+		return
+	}
+	for _, name := range variablesIn(*server, sdk.FieldEnv, sdk.FieldHeaders) {
+		if withheldByCopilot(name) {
+			w.Gap("never expands " + name)
+		}
+	}
+	server.MapValues(func(field sdk.Field, key string, value sdk.Value) sdk.Value {
+		if text, isLiteral := value.Literal(); field == sdk.FieldEnv && isLiteral {
+			guardAgainstLookup(w, key, text)
+		}
+		return value
+	})
+	if oauth := server.OAuth; oauth != nil && len(oauth.Scopes) > 0 && len(oauth.ClientID) == 0 {
+		ownOAuth(w).Scopes = nil
+		w.Gap("takes OAuth scopes only with a client ID")
+	}
+	shareExtra(w, "copilot", "claude-code")
+	w.Described()
+	if address := w.Get("url"); address != nil && !parsesUnexpanded(address.Text) {
+		w.Gap("needs a URL that parses before its variables are expanded")
+	}
+}
+
+func withheldByCopilot(name string) bool {
+	return slices.Contains([]string{"GITHUB_TOKEN", "GITHUB_PERSONAL_ACCESS_TOKEN", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"}, name)
+}
+
+// guardAgainstLookup covers Copilot's habit of replacing an env value that is the name of a set variable.
+func guardAgainstLookup(w *dialect.Writing, key, text string) {
+	clause := "replaces the value of " + key + " with the variable of that name"
+	switch {
+	case slices.Contains([]string{"HOME", "PATH", "USER", "SHELL", "PWD", "LANG", "TERM"}, text):
+		w.Gap(clause)
+	case isVariableName(text):
+		w.Caveat(text, "^", clause)
+	}
+}
+
+func parsesUnexpanded(address string) bool {
+	parsed, err := url.Parse(strings.NewReplacer("${", "v", "}", "v").Replace(address))
+	return err == nil && parsed.Scheme != "" && parsed.Host != ""
+}
+
+func checkCopilot(config dialect.Config, _ []sdk.Entry) sdk.Diagnostics {
+	if !inProject(config) {
+		return unreadable(config, "Copilot CLI")
+	}
+	diagnostics := unreadable(config, "Copilot CLI", comments, trailingCommas, byteOrderMark)
+	trusted := peek(filepath.Join(userFolder(config, "COPILOT_HOME", ".copilot"), "config.json"), "trustedFolders").Strings()
+	if !slices.ContainsFunc(trusted, func(folder string) bool { return covers(folder, config) }) {
+		diagnostics = append(diagnostics, untrusted(config, "Copilot CLI", "copilot"))
+	}
+	return diagnostics
+}

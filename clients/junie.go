@@ -1,0 +1,17 @@
+package clients
+
+import (
+	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/dialect"
+)
+
+func junie() dialect.Dialect {
+	return dialect.Dialect{
+		Name: "junie", Title: "Junie",
+		Files:      []dialect.File{{Path: ".junie/mcp/mcp.json"}, {Scope: user, Path: "~/.junie/mcp/mcp.json"}},
+		Root:       []string{"mcpServers"},
+		Transports: untyped(sdk.Stdio, sdk.HTTP),
+		Keys:       dialect.Keys{Command: "command", Args: "args", Env: "env", Headers: "headers"},
+		Hooks:      dialect.Hooks{Write: alwaysArgs},
+	}
+}

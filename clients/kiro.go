@@ -1,0 +1,32 @@
+package clients
+
+import (
+	"net/url"
+	"slices"
+
+	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/dialect"
+)
+
+func kiro() dialect.Dialect {
+	return dialect.Dialect{
+		Name: "kiro", Title: "Kiro",
+		Files:      []dialect.File{{Path: ".kiro/settings/mcp.json"}, {Scope: user, Path: "~/.kiro/settings/mcp.json"}},
+		Root:       []string{"mcpServers"},
+		Transports: untyped(sdk.Stdio, sdk.HTTP),
+		Keys: dialect.Keys{
+			Command: "command", Args: "args", Env: "env", Headers: "headers", Disabled: "disabled", ExcludeTools: "disabledTools",
+			OAuth: dialect.OAuthKeys{ClientID: "oauth.clientId", Scopes: "oauthScopes"},
+		},
+		Syntax: dialect.Syntax{Variable: "${NAME}", Fields: []sdk.Field{sdk.FieldEnv, sdk.FieldHeaders}},
+		Hooks: dialect.Hooks{
+			Read: func(r *dialect.Reading) { r.Rename("oauth.oauthScopes", "oauthScopes") },
+			Write: func(w *dialect.Writing) {
+				address, err := url.Parse(w.Server.URL.String())
+				if err == nil && address.Scheme == "http" && !slices.Contains([]string{"localhost", "127.0.0.1"}, address.Hostname()) {
+					w.Gap("allows plain http only on localhost")
+				}
+			},
+		},
+	}
+}

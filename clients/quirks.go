@@ -1,0 +1,71 @@
+package clients
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/dialect"
+)
+
+// variablesIn names the variables that a server refers to in the given fields, or in any if none is given.
+func variablesIn(server sdk.Server, fields ...sdk.Field) []string {
+	var names []string
+	server.MapValues(func(field sdk.Field, _ string, value sdk.Value) sdk.Value {
+		for _, part := range value {
+			if part.Kind == sdk.PartVariable && (fields == nil || slices.Contains(fields, field)) && !slices.Contains(names, part.Text) {
+				names = append(names, part.Text)
+			}
+		}
+		return value
+	})
+	return names
+}
+
+// wholeVariable returns the name of the variable, without a default, that makes up the value after a prefix.
+func wholeVariable(value sdk.Value, prefix string) (string, bool) {
+	if len(value) == 0 {
+		return "", false
+	}
+	last := value[len(value)-1]
+	before, isLiteral := value[:len(value)-1].Literal()
+	return last.Text, isLiteral && before == prefix && last.Kind == sdk.PartVariable && last.Default == nil
+}
+
+// alwaysArgs finishes a local server's entry for a client that requires "args".
+func alwaysArgs(w *dialect.Writing) {
+	w.Described()
+	if w.Server.Transport == sdk.Stdio && w.Get("args") == nil {
+		w.Set("args", []string{})
+	}
+}
+
+// refuseEmptyToolList is for a client in which an empty list of tools does not hide them all.
+func refuseEmptyToolList(w *dialect.Writing) {
+	if w.Server.Tools != nil && !slices.ContainsFunc(w.Server.Tools, w.Server.Offers) {
+		w.Server.Tools, w.Server.ExcludeTools = nil, nil
+		w.FilterGap("cannot hide all of a server's tools")
+	}
+}
+
+// ownOAuth lets a hook change the server's OAuth settings, and returns nil if there are none.
+func ownOAuth(w *dialect.Writing) *sdk.OAuth {
+	if w.Server.OAuth != nil {
+		w.Server.OAuth = new(*w.Server.OAuth)
+	}
+	return w.Server.OAuth
+}
+
+// oauthOf returns the OAuth settings of a server that is being read, and gives it some if it has none.
+func oauthOf(r *dialect.Reading) *sdk.OAuth {
+	if r.Server.OAuth == nil {
+		r.Server.OAuth = &sdk.OAuth{}
+	}
+	return r.Server.OAuth
+}
+
+func isVariableName(text string) bool {
+	const digits = "0123456789"
+	const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_"
+	return text != "" && strings.Contains(letters, text[:1]) && strings.Trim(text, letters+digits) == ""
+}

@@ -1,0 +1,78 @@
+package clients
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/dialect"
+)
+
+func vscode() dialect.Dialect {
+	return dialect.Dialect{
+		Name: "vscode", Title: "VS Code",
+		Files:      []dialect.File{{Path: ".vscode/mcp.json"}, {Scope: user, Path: "<config>/Code/User/mcp.json"}},
+		Root:       []string{"servers"},
+		Transports: typed(),
+		Keys: dialect.Keys{
+			Type: "type", Command: "command", Args: "args", Env: "env", Cwd: "cwd", EnvFile: "envFile", Headers: "headers",
+			OAuth: dialect.OAuthKeys{ClientID: "oauth.clientId"},
+		},
+		Syntax: dialect.Syntax{
+			Variable: "${env:NAME}", Defaults: dialect.UnsetIsEmpty, Input: "${input:NAME}", ProjectRoot: "${workspaceFolder}", Home: "${userHome}",
+			Other: `\$\{(?:(?:env|config|command|extensionInstallFolder|workspaceFolder):[^}]*|workspaceRoot\w*|workspaceFolderBasename|` +
+				`cwd|(?:file|relativeFile)(?:[A-Z]\w*)?|lineNumber|columnNumber|selectedText|execPath|execInstallFolder|pathSeparator|/)\}`,
+		},
+		PassesEnv: true,
+		Hooks:     dialect.Hooks{ForFile: vscodeFile},
+	}
+}
+
+// vscodeFile finds the {servers, inputs} object, which workspace, devcontainer and settings files keep further down.
+func vscodeFile(d *dialect.Dialect, config *dialect.Config) {
+	var section []string
+	folder, name := filepath.Dir(config.Path), filepath.Base(config.Path)
+	switch {
+	case strings.HasSuffix(name, ".code-workspace"):
+		section, config.Workspace = []string{"settings", "mcp"}, folder
+		if folders := config.Top.Get("folders"); folders != nil && len(folders.Items) > 0 {
+			if config.Workspace = filepath.Clean(folders.Items[0].Get("path").String()); !filepath.IsAbs(config.Workspace) {
+				config.Workspace = filepath.Join(folder, config.Workspace)
+			}
+		}
+	case strings.HasSuffix(name, "devcontainer.json"):
+		section, config.Workspace = []string{"customizations", "vscode", "mcp"}, folder
+		if above, _, found := strings.Cut(config.Path, string(filepath.Separator)+".devcontainer"); found {
+			config.Workspace = above
+		}
+	case config.Top.Get("servers") == nil && (name == "settings.json" || config.Top.Get("mcp") != nil):
+		section = []string{"mcp"}
+	}
+	d.Root = append(section, "servers")
+	inputs := vscodeInputs{parent: append(section, "inputs"), config: *config}
+	d.Hooks.Write = inputs.write
+	d.Hooks.Read = func(r *dialect.Reading) {
+		r.Keys.Tools, r.Keys.Description = "tools", "description" // written for Copilot's agent
+		r.Described()
+		inputs.read(r)
+	}
+	readEditorVariables(d, config)
+}
+
+// readEditorVariables fills in those variables of VS Code and its forks that need no open editor.
+func readEditorVariables(d *dialect.Dialect, config *dialect.Config) {
+	name := filepath.Base(config.Workspace)
+	root := sdk.ProjectRoot()
+	d.Syntax.ReadOther = func(match string) (sdk.Value, bool) {
+		switch match[2 : len(match)-1] {
+		case "workspaceRoot", "cwd", "workspaceFolder:" + name:
+			return root, true
+		case "workspaceFolderBasename", "workspaceRootFolderName":
+			return sdk.Text(name), true
+		case "pathSeparator", "/":
+			return sdk.Text("/"), true // which Windows takes too
+		default:
+			return nil, false
+		}
+	}
+}

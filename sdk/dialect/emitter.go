@@ -1,0 +1,106 @@
+package dialect
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/document"
+)
+
+// Emitter returns the plugin that writes the client's file.
+func (d Dialect) Emitter() sdk.Emitter { return emitter{d} }
+
+type emitter struct{ dialect Dialect }
+
+func (e emitter) Describe() sdk.Description {
+	return e.dialect.describe(sdk.KindEmitter, "Writes the MCP servers of "+cmp.Or(e.dialect.Title, e.dialect.Name))
+}
+
+func (e emitter) Emit(_ context.Context, request sdk.EmitRequest) (sdk.EmitResult, error) {
+	path := e.dialect.target(request.Settings)
+	if path == "" {
+		return sdk.EmitResult{}, sdk.Diagnostic{
+			Severity: sdk.Error, Remedy: "Give the target a path.",
+			Summary: fmt.Sprintf("%s has no known file in %s scope on %s", e.dialect.Name, e.dialect.scopeOf(request.Settings), runtime.GOOS),
+		}
+	}
+	config, _ := e.dialect.open(request.Settings, path) // mcpipe reports a target that does not parse
+	c, err := e.dialect.codecFor(config)
+	if err != nil {
+		return sdk.EmitResult{}, err
+	}
+	return c.emit(request.Servers)
+}
+
+func (c *codec) emit(servers []sdk.Server) (sdk.EmitResult, error) {
+	var result sdk.EmitResult
+	var entries, added []sdk.Entry
+	names, collisions := c.names(servers)
+	existing := lastByName(c.entries(c.config.Top.Get(c.Root...)))
+	for _, server := range servers {
+		w := c.write(server, names[server.Name], added)
+		if w.err != nil {
+			return result, fmt.Errorf("server %q: %w", server.Name, w.err)
+		}
+		result.Gaps = append(result.Gaps, w.gaps...)
+		if w.skipped {
+			continue
+		}
+		entry := sdk.Entry{Server: server.Name, Key: sdk.Key{Parent: c.Root, Name: w.name}, Value: w.entry.JSON()}
+		if c.List {
+			entry.Key.NameField = c.Keys.Name
+		}
+		if found, exists := existing[w.name]; exists {
+			entry.SameAs = c.sameAs(found, w, entry.Value)
+		}
+		entries, added = append(entries, entry), w.added
+		result.Caveats = append(result.Caveats, w.caveats...)
+	}
+	result.Diagnostics = collisions
+	if c.Hooks.Check != nil && len(entries) > 0 {
+		result.Diagnostics = append(result.Diagnostics, c.Hooks.Check(c.config, entries)...)
+	}
+	result.Documents = []sdk.Document{{
+		Path: c.config.Path, Format: c.formatOf(c.config.Path), Seed: c.Seed,
+		Entries: slices.Concat(entries, added), ConnectionFields: c.connectionFields(),
+	}}
+	return result, nil
+}
+
+// sameAs returns the entry that is in the file if it is spelled otherwise than
+// the wanted one, yet would be written like it once it has been read.
+func (c *codec) sameAs(found document.Member, wanted *Writing, value json.RawMessage) json.RawMessage {
+	current := found.Value.JSON()
+	if sameJSON(current, value) {
+		return nil
+	}
+	reading := c.read(found)
+	if reading.skipped || len(reading.diagnostics) > 0 {
+		return nil
+	}
+	if reading.Server.Transport == "" {
+		reading.Server.Transport = wanted.Server.Transport
+	}
+	reading.Server.Description = wanted.Server.Description
+	rewritten := c.write(reading.Server, found.Key, nil)
+	if rewritten.err != nil || rewritten.skipped || len(rewritten.gaps) > 0 {
+		return nil
+	}
+	// Fields that only the file has would stay, unless they are part of the connection.
+	compared, connection := rewritten.entry, c.connectionFields()
+	for _, member := range compared.Members {
+		isForeign := reading.entry.Get(member.Key) != nil && wanted.entry.Get(member.Key) == nil
+		if isForeign && !slices.Contains(connection, member.Key) {
+			compared = with(compared, []string{member.Key}, nil)
+		}
+	}
+	if !sameJSON(compared.JSON(), value) {
+		return nil
+	}
+	return current
+}
