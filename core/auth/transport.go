@@ -47,8 +47,8 @@ type refusal struct {
 	lacksScope bool
 }
 
-// A request is sent with the token at hand, then with a newer stored one, then with a renewed one.
-const mostAttempts = 3
+// A request is sent with the token at hand, a newer stored one, a renewed one, and one with more scopes.
+const mostAttempts = 4
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Header.Get("Authorization") != "" || !t.target.covers(request.URL) {
@@ -62,7 +62,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 		return nil, err
 	}
-	renewed := false
+	improved := map[bool]bool{} // once for each kind of refusal
 	for attempt := 1; ; attempt++ {
 		response, refused, err := t.send(request, v.login.token(), attempt > 1)
 		if refused == nil {
@@ -70,10 +70,10 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 		if attempt < mostAttempts {
 			if v, err = t.slot.advance(ctx, func(ctx context.Context, next *view) error {
-				if err := t.slot.reload(ctx, next); err != nil || next.login.token() != refused.token || renewed {
+				if err := t.slot.reload(ctx, next); err != nil || next.login.token() != refused.token || improved[refused.lacksScope] {
 					return err
 				}
-				renewed = true
+				improved[refused.lacksScope] = true
 				return t.improve(ctx, next, refused)
 			}); err != nil {
 				return nil, err
