@@ -1,0 +1,89 @@
+package probe
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// Pins maps the names of one server's tools to their fingerprints.
+type Pins = map[string]string
+
+// Pins returns the fingerprints of the tools that pass the server's filter.
+func (r Result) Pins() Pins {
+	pins := Pins{}
+	for _, tool := range r.Tools {
+		if tool.Filtered {
+			continue
+		}
+		fingerprint := Fingerprint(tool.definition)
+		if earlier, repeated := pins[tool.Name]; repeated && earlier != fingerprint {
+			// A second definition must not hide behind the first.
+			fingerprint = digest(quoted(earlier), quoted(fingerprint))
+		}
+		pins[tool.Name] = fingerprint
+	}
+	return pins
+}
+
+func quoted(fingerprint string) []byte { return []byte(`"` + fingerprint + `"`) }
+
+// Change is one difference between a server's tools and its pins.
+type Change struct {
+	Tool string `json:"tool"`
+	// Kind is "added", "removed" or "changed".
+	Kind string `json:"kind"`
+	// Parts names what changed: "description", "input schema", "output schema".
+	Parts []string `json:"parts,omitempty"`
+}
+
+// String describes the change, fit to print.
+func (c Change) String() string {
+	what := c.Kind
+	if len(c.Parts) > 0 {
+		what = strings.Join(c.Parts, " and ") + " changed"
+	}
+	if slices.Equal(c.Parts, []string{"description"}) {
+		what = "reworded"
+	}
+	return fmt.Sprintf("%s: %s", PrintableLine(c.Tool), what)
+}
+
+// Compare lists the differences, by tool name. A pinned tool that the server's filter now hides is none.
+func Compare(server sdk.Server, pinned, found Pins) []Change {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(pinned)), maps.Keys(found))
+	slices.Sort(names)
+	var changes []Change
+	for _, name := range slices.Compact(names) {
+		before, was := pinned[name]
+		now, is := found[name]
+		switch {
+		case !server.Offers(name):
+		case !was:
+			changes = append(changes, Change{Tool: name, Kind: "added"})
+		case !is:
+			changes = append(changes, Change{Tool: name, Kind: "removed"})
+		case before != now:
+			changes = append(changes, Change{Tool: name, Kind: "changed", Parts: changedParts(before, now)})
+		}
+	}
+	return changes
+}
+
+func changedParts(before, now string) []string {
+	names := []string{"description", "input schema", "output schema"}
+	old, current := strings.Split(before, "."), strings.Split(now, ".")
+	if len(old) != len(names) || len(current) != len(names) {
+		return nil
+	}
+	var changed []string
+	for i, name := range names {
+		if old[i] != current[i] {
+			changed = append(changed, name)
+		}
+	}
+	return changed
+}

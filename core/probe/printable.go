@@ -1,0 +1,52 @@
+package probe
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// sequences matches ANSI control sequences whole, so that none leaves a tail such as "[31m" behind.
+var sequences = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:\x1b\[|\x{9b})[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\a\x1b\n]*(?:\a|\x1b\\)|\x1b[ -/]*[0-~]`)
+})
+
+// isUnsafe reports whether a character can move the cursor, start a sequence or reorder a line.
+func isUnsafe(r rune) bool {
+	return r != '\n' && r != '\t' && unicode.IsControl(r) || r >= '\u202A' && r <= '\u202E' || r >= '\u2066' && r <= '\u2069'
+}
+
+// Printable strips from a server's text all that a terminal would obey. Line feeds and tabs stay.
+func Printable(text string) string {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if !strings.ContainsFunc(text, isUnsafe) {
+		return text
+	}
+	return strings.Map(func(r rune) rune {
+		if isUnsafe(r) {
+			return -1
+		}
+		return r
+	}, sequences().ReplaceAllString(text, ""))
+}
+
+// PrintableLine is [Printable] for text that must stay on its line.
+func PrintableLine(text string) string {
+	return strings.NewReplacer("\n", " ", "\t", " ").Replace(Printable(text))
+}
+
+// PrintableJSON escapes what a terminal would obey in formatted JSON, and keeps its meaning.
+func PrintableJSON(data []byte) []byte {
+	var escaped bytes.Buffer
+	for _, r := range string(data) {
+		if r > unicode.MaxASCII-1 && isUnsafe(r) {
+			fmt.Fprintf(&escaped, `\u%04x`, r)
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	return escaped.Bytes()
+}

@@ -1,0 +1,207 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mcpipe/mcpipe/core/mcpclient"
+	"github.com/mcpipe/mcpipe/core/secret"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// DefaultTimeout is what a server gets when nothing says otherwise.
+const DefaultTimeout = 5 * time.Second
+
+// Waiting for the network is cheap. Processes that start at once take time from each other's timeouts.
+const (
+	mostRemoteAtOnce  = 128
+	fewestLocalAtOnce = 10
+)
+
+// Prober probes servers.
+type Prober struct {
+	Client mcpclient.Options
+	// Timeout covers one server's connection, handshake and listings, from when its turn comes.
+	Timeout time.Duration
+	// ToolsOptional lets a server pass, with a warning, that has prompts or resources but no tools.
+	ToolsOptional bool
+	// OnResult is called as each server is done, one call at a time.
+	OnResult func(Result)
+}
+
+// All probes servers side by side, and returns their results in the same order. Every process that it started has ended by then.
+func (p Prober) All(ctx context.Context, servers []sdk.Server) []Result {
+	p.Timeout = cmp.Or(p.Timeout, DefaultTimeout)
+	p.Client.Resolver.Secrets = cmp.Or(p.Client.Resolver.Secrets, &secret.Masker{})
+	results := make([]Result, len(servers))
+	var reporting sync.Mutex
+	var lanes, closing sync.WaitGroup
+	lane := func(remote bool, width int) {
+		var group errgroup.Group
+		group.SetLimit(width)
+		for i, server := range servers {
+			if (len(server.URL) > 0) != remote {
+				continue
+			}
+			group.Go(func() error {
+				var session *mcpclient.Session
+				if results[i], session = p.one(ctx, server); session != nil {
+					closing.Go(session.Close) // the next server need not wait for this one's exit
+				}
+				if p.OnResult != nil {
+					reporting.Lock()
+					defer reporting.Unlock()
+					p.OnResult(results[i])
+				}
+				return nil
+			})
+		}
+		_ = group.Wait() // a failure is a result
+	}
+	lanes.Go(func() { lane(true, mostRemoteAtOnce) })
+	lane(false, max(fewestLocalAtOnce, 2*runtime.GOMAXPROCS(0)))
+	lanes.Wait()
+	closing.Wait()
+	return results
+}
+
+// one returns the session too, if one was opened, for the caller to close.
+func (p Prober) one(ctx context.Context, server sdk.Server) (Result, *mcpclient.Session) {
+	result := Result{Name: server.Name, Status: OK, Transport: server.Transport}
+	explainer := Explainer{Server: server, Timeout: p.Timeout, Secrets: p.Client.Resolver.Secrets}
+	if err := ctx.Err(); err != nil {
+		return result.failed(explainer.Explain(err, mcpclient.Output{})), nil
+	}
+	started := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, p.Timeout)
+	defer cancel()
+	session, err := mcpclient.Dial(ctx, server, p.Client)
+	if err != nil {
+		return result.failed(explainer.Explain(err, mcpclient.Output{})), nil
+	}
+	info := session.Info()
+	result.Transport, result.Revision = info.Transport, info.Revision
+	err = result.list(ctx, session, server)
+	result.Latency = time.Since(started)
+	if err == nil && len(result.Tools) == 0 {
+		if p.ToolsOptional && result.Prompts+result.Resources+result.ResourceTemplates > 0 {
+			result.warn("it has prompts or resources, but no tools")
+		} else {
+			err = errNoTools
+		}
+	}
+	if err != nil {
+		result.Warnings = nil
+		return result.failed(explainer.Explain(err, session.Output())), session
+	}
+	result.checkFilter(server)
+	if stray := session.Output().Stray; stray != "" {
+		result.warn("it wrote text that is not JSON on stdout, which some clients do not survive: " + stray)
+	}
+	for i, warning := range result.Warnings {
+		result.Warnings[i] = explainer.line(warning)
+	}
+	return result, session
+}
+
+// list asks for tools, prompts and resources at once.
+func (r *Result) list(ctx context.Context, session *mcpclient.Session, server sdk.Server) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		// Asked even of a server that announces no tools: some forget to.
+		tools, err := session.ListAll(ctx, string(mcp.MethodToolsList))
+		if _, refused := errors.AsType[*mcpclient.RPCError](err); refused && !session.Info().Has("tools") {
+			return nil
+		}
+		if err == nil {
+			r.Tools, err = parseTools(tools, server)
+		}
+		return during(mcp.MethodToolsList, err)
+	})
+	counts := []struct {
+		capability string
+		method     mcp.MCPMethod
+		into       *int
+		refusal    error
+	}{
+		{capability: "prompts", method: mcp.MethodPromptsList, into: &r.Prompts},
+		{capability: "resources", method: mcp.MethodResourcesList, into: &r.Resources},
+		{capability: "resources", method: mcp.MethodResourcesTemplatesList, into: &r.ResourceTemplates},
+	}
+	for i, count := range counts {
+		if !session.Info().Has(count.capability) {
+			continue
+		}
+		group.Go(func() error {
+			items, err := session.ListAll(ctx, string(count.method))
+			*count.into = len(items)
+			rpc, refused := errors.AsType[*mcpclient.RPCError](err)
+			if !refused {
+				return during(count.method, err)
+			}
+			if rpc.Code != mcp.METHOD_NOT_FOUND {
+				counts[i].refusal = during(count.method, err)
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
+	for _, count := range counts {
+		if count.refusal != nil {
+			r.warn(count.refusal.Error())
+		}
+	}
+	return err
+}
+
+func during(method mcp.MCPMethod, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s failed: %w", method, err)
+}
+
+func parseTools(listed []json.RawMessage, server sdk.Server) ([]Tool, error) {
+	tools := make([]Tool, len(listed))
+	for i, definition := range listed {
+		var fields map[string]json.RawMessage
+		tool := &tools[i]
+		if json.Unmarshal(definition, &fields) != nil || json.Unmarshal(fields["name"], &tool.Name) != nil || tool.Name == "" {
+			return nil, fmt.Errorf("%w: tool %d has no name", mcpclient.ErrNotMCP, i+1)
+		}
+		_ = json.Unmarshal(fields["description"], &tool.Description) // it is optional
+		tool.InputSchema, tool.OutputSchema = fields["inputSchema"], fields["outputSchema"]
+		tool.Tokens = EstimateTokens(fields["name"], fields["description"], fields["inputSchema"])
+		tool.Filtered, tool.definition = !server.Offers(tool.Name), definition
+	}
+	return tools, nil
+}
+
+// checkFilter warns of names that cannot mean what their author meant.
+func (r *Result) checkFilter(server sdk.Server) {
+	listed := make(map[string]int, len(r.Tools))
+	var repeated string
+	for _, tool := range r.Tools {
+		if listed[tool.Name]++; listed[tool.Name] > 1 {
+			repeated = tool.Name
+		}
+	}
+	if repeated != "" {
+		r.warn(fmt.Sprintf("it lists the tool %q more than once", repeated))
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(server.Tools))) {
+		if listed[name] == 0 {
+			r.warn(fmt.Sprintf("tools names %q, which the server does not have", name))
+		}
+	}
+}
