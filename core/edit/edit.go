@@ -97,7 +97,14 @@ func (f *File) Apply(changes []Change) (Result, error) {
 		return Result{Data: f.data}, nil
 	}
 	e := newEditor(f)
-	e.editJSON(root)
+	switch f.format {
+	case sdk.TOML:
+		e.editTOML(root)
+	case sdk.YAML:
+		e.editYAML(root)
+	default:
+		e.editJSON(root)
+	}
 	if e.refusal != nil {
 		return Result{}, e.refusal
 	}
@@ -119,7 +126,15 @@ func Render(format sdk.Format, key sdk.Key, value json.RawMessage) string {
 		return ""
 	}
 	entry.Key = key.Name
-	return jsonStyle{flow: spacedJSON(), unit: defaultIndent}.child(entry, key.NameField == "", "")
+	keyed := key.NameField == ""
+	switch format {
+	case sdk.TOML:
+		return strings.TrimLeft(newTOMLStyle().entry(key.Parent, entry, keyed), "\n")
+	case sdk.YAML:
+		return newYAMLStyle().child(entry, keyed, "")
+	default:
+		return jsonStyle{flow: spacedJSON(), unit: defaultIndent}.child(entry, keyed, "")
+	}
 }
 
 func parseValue(value json.RawMessage) (*syntax.Value, error) {

@@ -51,8 +51,8 @@ func (e *editor) gapBefore(collection *syntax.Value, i int) gap {
 // editFlow patches a bracketed collection. spread says whether the one around it has a line for each child.
 func (e *editor) editFlow(p *patch, style jsonStyle, spread bool) {
 	children := p.old.Children()
-	if i := slices.IndexFunc(children, isUnplaced); i >= 0 {
-		e.refuseUnplaced(children[i])
+	if p.old.Form != syntax.Flow || slices.ContainsFunc(children, func(child *syntax.Value) bool { return child.Form != syntax.Flow }) {
+		e.refuseForm(p.old)
 		return
 	}
 	tail := e.gapBefore(p.old, len(children))
@@ -236,8 +236,10 @@ func (s jsonStyle) join(texts []string, separator string) string {
 	return strings.Join(texts, separator)
 }
 
-func isUnplaced(v *syntax.Value) bool { return v.Form == syntax.Unplaced }
-
-func (e *editor) refuseUnplaced(v *syntax.Value) {
-	e.refuse(v.Line, "the value here is a YAML alias, a merged or explicit key, or an item of an inline TOML array")
+func (e *editor) refuseForm(v *syntax.Value) {
+	if e.file.format == sdk.TOML {
+		e.refuse(v.Line, "the entry is in an inline array, or in an inline table with dotted keys")
+	} else {
+		e.refuse(v.Line, "the value comes from a YAML alias or merge key, or shares brackets with one")
+	}
 }

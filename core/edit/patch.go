@@ -18,12 +18,14 @@ type patch struct {
 	remove bool
 	value  *syntax.Value
 	inner  []*patch
-	// field marks a patch inside an entry.
-	field bool
+	// created holds the patches that make up the value of a new parent.
+	created []*patch
+	// entry marks the patch that a change names, and field those inside it.
+	entry, field bool
 
 	// The rest serves while the changes are collected.
-	entry, prune bool
-	byName       map[string]*patch
+	prune  bool
+	byName map[string]*patch
 }
 
 // plan turns changes into the patch of the top value, which is nil if nothing would change.
@@ -130,7 +132,7 @@ func (f *File) settle(parent, p *patch) error {
 	switch {
 	case p.old == nil || p.old.Kind == syntax.Null:
 		p.value = syntax.NewCollection(p.kind(), p.added())
-		p.value.Key, p.inner = p.name, nil
+		p.value.Key, p.created, p.inner = p.name, p.inner, nil
 	case p.prune && p.empties() && !f.items.repeats(parent.old, p) && !f.commented(p.old):
 		p.remove, p.inner = true, nil
 	}
@@ -145,7 +147,7 @@ func (p *patch) diff() {
 		p.remove = true
 	case equal(p.old, p.value):
 		p.value = nil
-	case p.old.Kind == syntax.Object && p.value.Kind == syntax.Object && len(p.old.Children()) > 0:
+	case p.old.Kind == syntax.Object && p.value.Kind == syntax.Object:
 		for _, old := range p.old.Children() {
 			if p.value.Get(old.Key) == nil {
 				p.inner = append(p.inner, &patch{name: old.Key, old: old, remove: true, field: true})

@@ -1,11 +1,13 @@
 package edit
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/mcpipe/mcpipe/internal/syntax"
+	"github.com/mcpipe/mcpipe/sdk"
 )
 
 const (
@@ -20,6 +22,8 @@ type editor struct {
 	file    *File
 	newline string
 	splices []splice
+	// topDeleted says that the first line goes, which has no break before it.
+	topDeleted bool
 	// refusal is the first layout met that cannot be edited.
 	refusal error
 }
@@ -66,5 +70,37 @@ func (e *editor) result() []byte {
 		text = append(append(text, e.Text[at:max(at, s.from)]...), s.text...)
 		at = max(at, s.to)
 	}
-	return append(text, e.Text[at:]...)
+	text = append(text, e.Text[at:]...)
+	if e.topDeleted {
+		return trimTop(text, e.file.format == sdk.TOML)
+	}
+	return text
+}
+
+// deleteLines deletes whole lines with the break before them. New lines are
+// inserted with a break before them too, so a missing final newline stays missing.
+func (e *editor) deleteLines(from, to int) {
+	from = e.LineStart(from)
+	e.topDeleted = e.topDeleted || from == 0
+	e.delete(e.BreakBefore(from), e.LineEnd(to))
+}
+
+// trimTop deletes the line break that a deleted first line left, and for
+// spaced sections the blank line before the next one.
+func trimTop(text []byte, spaced bool) []byte {
+	rest := &syntax.Source{Text: text}
+	at := rest.BreakAfter(0)
+	if spaced && len(bytes.TrimSpace(text)) > 0 {
+		at = rest.BreakAfter(at)
+	}
+	return text[at:]
+}
+
+// appendLines adds text that starts with line breaks after the file's last line that is not blank.
+func (e *editor) appendLines(text string) {
+	if end := len(bytes.TrimRight(e.Text, " \t\r\n")); end > 0 {
+		e.insert(e.LineEnd(end), text)
+	} else {
+		e.insert(0, strings.TrimLeft(text, "\n")+"\n")
+	}
 }

@@ -158,11 +158,23 @@ func (s *Source) TooMany() error {
 		"Check that this is the right file, or split it.")
 }
 
+// checkCount keeps text with too many values from a parser that would build them all.
+func (s *Source) checkCount() error {
+	if bytes.Count(s.Text, s.lineEnd)+bytes.Count(s.Text, []byte(",")) > MaxValues {
+		return s.TooMany()
+	}
+	return nil
+}
+
 // Parse returns the top value of the text. Text with no value gives an empty object.
 func (s *Source) Parse(format sdk.Format) (*Value, error) {
 	switch format {
 	case sdk.JSON:
 		return s.parseJSON()
+	case sdk.TOML:
+		return s.parseTOML()
+	case sdk.YAML:
+		return s.parseYAML()
 	default:
 		return nil, s.Problem(0, fmt.Sprintf("%q is not a known format", format), "Use json, toml or yaml.")
 	}

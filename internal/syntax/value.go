@@ -49,9 +49,13 @@ type Value struct {
 	Line int
 	Kind Kind
 	Form Form
+	// Merged marks a YAML member that a << key brought in.
+	Merged bool
 
 	children []*Value
-	byKey    map[string]*Value
+	// merges are the << keys of a YAML mapping.
+	merges []*Value
+	byKey  map[string]*Value
 	// json is set on a JSON collection, whose children are built when first asked for.
 	json *Source
 }
