@@ -60,13 +60,15 @@ func (s *Session) serve(ctx context.Context, request message) {
 	id := string(request.ID)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, repeated := s.serving[id]; repeated || len(s.serving) >= mostOpenRequests {
+	if _, repeated := s.serving[id]; repeated || s.answering.Load() >= mostOpenRequests {
 		return
 	}
 	ctx, cancel := s.bound(ctx)
 	s.serving[id] = cancel
+	s.answering.Add(1)
 	// Close does not wait for this goroutine, so that a handler may close the session.
 	go func() {
+		defer s.answering.Add(-1)
 		defer cancel()
 		response := message{ID: request.ID}
 		result, err := s.answer(ctx, request.Method, request.Params)
@@ -79,15 +81,13 @@ func (s *Session) serve(ctx context.Context, request message) {
 		}
 		s.mu.Lock()
 		_, wanted := s.serving[id]
+		delete(s.serving, id)
 		s.mu.Unlock()
 		if wanted {
 			if err := s.send(s.life, outgoing{message: response, revision: s.revision.Load().(string)}); err != nil {
 				s.options.Logger.Debug("cannot answer the server", "method", request.Method, "error", err)
 			}
 		}
-		s.mu.Lock()
-		delete(s.serving, id)
-		s.mu.Unlock()
 	}()
 }
 

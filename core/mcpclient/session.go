@@ -57,6 +57,8 @@ type Session struct {
 	pending map[string]chan message
 	// serving holds the server's requests that are not answered yet.
 	serving map[string]context.CancelFunc
+	// answering counts the goroutines that work on those.
+	answering atomic.Int64
 }
 
 func newSession(transport sdk.Transport, options Options) *Session {
