@@ -14,36 +14,51 @@ import (
 
 const (
 	largestArchive  = 256 << 20
+	largestFile     = 64 << 20
 	downloadTimeout = 5 * time.Minute
 )
 
 // Archive returns the folder that holds the unpacked archive from a URL. It must
 // have the published SHA-256 if there is one, and else the one that was pinned.
 func (c *Cache) Archive(ctx context.Context, url, published string) (string, error) {
+	return c.download(ctx, "archives", url, published, largestArchive, unpackTo)
+}
+
+// File returns the path of a downloaded file, which is pinned by its SHA-256.
+func (c *Cache) File(ctx context.Context, url string) (string, error) {
+	return c.download(ctx, "files", url, "", largestFile, WriteFile)
+}
+
+func (c *Cache) download(ctx context.Context, kind, url, published string, limit int64, store func(string, []byte) error) (string, error) {
 	key := Public(url)
-	want := strings.ToLower(cmp.Or(published, strings.TrimPrefix(c.Pinned(key), "sha256:")))
-	if want == "" || !Exists(c.Path("archives", want)) {
+	digest := strings.ToLower(cmp.Or(published, strings.TrimPrefix(c.Pinned(key), "sha256:")))
+	if digest == "" || !Exists(c.Path(kind, digest)) {
 		if err := c.Online(key); err != nil {
 			return "", err
 		}
-		data, err := Get(ctx, Request{URL: url, Limit: largestArchive, Timeout: downloadTimeout})
+		data, err := Get(ctx, Request{URL: url, Limit: limit, Timeout: downloadTimeout})
 		if err != nil {
 			return "", fmt.Errorf("cannot download %s: %w", key, err)
 		}
-		got := Digest(data)
-		if want != "" && got != want {
-			remedy := "It changed since it was pinned. If you trust the change, run `mcpipe update`."
-			if published != "" {
-				remedy = "It is not the file that was published. Tell its publisher."
-			}
-			return "", sdk.Diagnostic{Summary: fmt.Sprintf("wrong digest: %s has the SHA-256 %s, not %s", key, got, want), Remedy: remedy}
-		}
-		if _, err := c.unpacked(key, data); err != nil {
+		if digest, err = verify(key, data, digest, published != ""); err != nil {
 			return "", err
 		}
-		want = got
+		if err := store(c.Path(kind, digest), data); err != nil {
+			return "", fmt.Errorf("cannot take %s: %w", key, err)
+		}
 	}
-	return c.Path("archives", want), c.Pin(key, "sha256:"+want)
+	return c.Path(kind, digest), c.Pin(key, "sha256:"+digest)
+}
+
+// Keep unpacks an archive into Path("archives", digest), if it has the pinned digest or there is none.
+func (c *Cache) Keep(name string, data []byte, pinned string) (digest string, err error) {
+	if digest, err = verify(name, data, pinned, false); err != nil {
+		return "", err
+	}
+	if err := unpackTo(c.Path("archives", digest), data); err != nil {
+		return "", fmt.Errorf("cannot unpack %s: %w", name, err)
+	}
+	return digest, nil
 }
 
 // LocalArchive returns the folder that holds an unpacked file of this machine.
@@ -52,7 +67,8 @@ func (c *Cache) LocalArchive(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return c.unpacked(path, data)
+	digest, err := c.Keep(path, data, "")
+	return c.Path("archives", digest), err
 }
 
 // ReadArchive reads a file, unless it is larger than an archive may be.
@@ -63,10 +79,18 @@ func ReadArchive(path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-func (c *Cache) unpacked(name string, data []byte) (string, error) {
-	dir := c.Path("archives", Digest(data))
-	if err := WriteDir(dir, func(draft string) error { return Unpack(data, draft) }); err != nil {
-		return "", fmt.Errorf("cannot unpack %s: %w", name, err)
+func verify(name string, data []byte, want string, published bool) (string, error) {
+	got := Digest(data)
+	if want == "" || got == want {
+		return got, nil
 	}
-	return dir, nil
+	remedy := "It changed since it was pinned. If you trust the change, run `mcpipe update`."
+	if published {
+		remedy = "It is not the file that was published. Tell its publisher."
+	}
+	return "", sdk.Diagnostic{Summary: fmt.Sprintf("wrong digest: %s has the SHA-256 %s, not %s", name, got, want), Remedy: remedy}
+}
+
+func unpackTo(dir string, data []byte) error {
+	return WriteDir(dir, func(draft string) error { return Unpack(data, draft) })
 }

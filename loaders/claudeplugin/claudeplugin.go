@@ -1,0 +1,153 @@
+// Package claudeplugin is the loader for the MCP servers of Claude Code's plugins, wherever
+// they are kept. It never runs a plugin's code. It is not part of the Go API that mcpipe offers.
+package claudeplugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/mcpipe/mcpipe/loaders/internal/fetch"
+	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/document"
+)
+
+// Loader is the "claude-plugin" source.
+type Loader struct{}
+
+type options struct {
+	Git         string            `json:"git"`
+	Ref         string            `json:"ref"`
+	Subdir      string            `json:"subdir"`
+	Marketplace string            `json:"marketplace"`
+	Plugin      string            `json:"plugin"`
+	Installed   bool              `json:"installed"`
+	Values      map[string]string `json:"values"`
+	Variables   map[string]string `json:"variables"`
+}
+
+// Describe implements [sdk.Plugin].
+func (Loader) Describe() sdk.Description {
+	return sdk.Description{
+		Name:    "claude-plugin",
+		Summary: "The servers of a Claude Code plugin or an .mcpb bundle",
+		Env:     []string{"*"}, // for git's and npm's own settings
+		Options: []sdk.Option{
+			{Name: "git", Type: sdk.OptionString, Description: "A repository that holds the plugin"},
+			{Name: "ref", Type: sdk.OptionString, Description: "The branch, tag or commit of git or marketplace"},
+			{Name: "subdir", Type: sdk.OptionString, Description: "The folder inside git or marketplace"},
+			{Name: "marketplace", Type: sdk.OptionString, Description: "A marketplace's folder, repository, owner/repo, URL, or name in Claude Code"},
+			{Name: "plugin", Type: sdk.OptionString, Description: "The plugin to take from the marketplace, or from those installed"},
+			{Name: "installed", Type: sdk.OptionBool, Description: "Load the plugins that Claude Code has installed and enabled for this project"},
+			{Name: "values", Type: sdk.OptionMap, Description: "Text for the plugin's user_config, by key"},
+			{Name: "variables", Type: sdk.OptionMap, Description: "The environment variables that hold the plugin's user_config, by key"},
+		},
+	}
+}
+
+// load is one call of Load.
+type load struct {
+	options
+	settings sdk.Settings
+	cache    *fetch.Cache
+	result   sdk.LoadResult
+	// asked holds the keys of user_config that some server refers to.
+	asked map[string]bool
+}
+
+// Load implements [sdk.Loader].
+func (Loader) Load(ctx context.Context, request sdk.LoadRequest) (sdk.LoadResult, error) {
+	l := &load{settings: request.Settings, cache: fetch.NewCache(request), asked: map[string]bool{}}
+	if err := request.DecodeOptions(&l.options); err != nil {
+		return l.result, err
+	}
+	if err := l.checkOptions(); err != nil {
+		return l.result, err
+	}
+	var err error
+	if l.Installed {
+		err = l.loadInstalled(ctx)
+	} else {
+		l.result.Servers, err = l.loadOne(ctx)
+	}
+	if err == nil {
+		l.warnOfUnusedValues()
+	}
+	l.result.Pins = l.cache.Pins
+	return l.result, err
+}
+
+func (l *load) checkOptions() error {
+	places := 0
+	for _, set := range []bool{l.settings.Path != "", l.Git != "", l.Marketplace != "", l.Installed} {
+		if set {
+			places++
+		}
+	}
+	switch {
+	case l.Git != "" && l.settings.Path != "":
+		return sdk.Diagnostic{Summary: "path names a folder of this machine, so it cannot go with git", Remedy: "Name the repository's folder with subdir."}
+	case places != 1:
+		return sdk.Diagnostic{
+			Summary: "a claude-plugin source takes exactly one of path, git, marketplace and installed",
+			Remedy:  `For a folder, write path = "plugins/NAME".`,
+		}
+	case l.Plugin != "" && l.Marketplace == "" && !l.Installed:
+		return sdk.Diagnostic{Summary: "plugin goes only with marketplace or installed", Remedy: "If this is a marketplace, name it with marketplace."}
+	case (l.Ref != "" || l.Subdir != "") && l.Git == "" && l.Marketplace == "":
+		return sdk.Diagnostic{Summary: "ref and subdir go only with git or marketplace", Remedy: "Remove them."}
+	}
+	return nil
+}
+
+func (l *load) loadOne(ctx context.Context) ([]sdk.Server, error) {
+	var found *plugin
+	var err error
+	switch {
+	case l.Git != "":
+		found, err = l.fromGit(ctx, repository{url: l.Git, ref: l.Ref}, l.Subdir)
+	case l.Marketplace != "":
+		found, err = l.fromMarketplace(ctx)
+	default:
+		found, err = l.fromPath(l.settings.Path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return l.servers(ctx, found)
+}
+
+// read notes a file for mcpipe to watch, and parses it. A missing one gives nil.
+func (l *load) read(path string) (*document.Node, error) {
+	l.result.Files = append(l.result.Files, path)
+	node, err := document.Read(path, sdk.JSON)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err == nil && node.Kind != document.Object:
+		return nil, sdk.Diagnostic{File: path, Line: node.Line, Summary: fmt.Sprintf("the file holds %s, not an object", node.Kind), Remedy: "Put its content between { and }."}
+	}
+	return node, err
+}
+
+// readFirst reads the first of the files that exists.
+func (l *load) readFirst(paths ...string) (*document.Node, string, error) {
+	for _, path := range paths {
+		if node, err := l.read(path); node != nil || err != nil {
+			return node, path, err
+		}
+	}
+	return nil, "", nil
+}
+
+func (l *load) report(severity sdk.Severity, diagnostic sdk.Diagnostic) {
+	diagnostic.Severity = severity
+	l.result.Diagnostics = append(l.result.Diagnostics, diagnostic)
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

@@ -1,0 +1,203 @@
+package claudeplugin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/agext/levenshtein"
+
+	"github.com/mcpipe/mcpipe/loaders/internal/fetch"
+	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/document"
+)
+
+// marketplace is a marketplace.json.
+type marketplace struct {
+	file    string
+	catalog *document.Node
+	// root is empty if the file was downloaded alone.
+	root    string
+	details map[string]string
+}
+
+func (l *load) fromMarketplace(ctx context.Context) (*plugin, error) {
+	market, err := l.findMarketplace(ctx)
+	if err != nil {
+		return nil, err
+	}
+	listing := market.listing(l.Plugin)
+	if listing == nil {
+		return nil, market.lacks(l.Plugin)
+	}
+	p, err := l.fromListing(ctx, market, listing)
+	if err != nil {
+		return nil, err
+	}
+	p.marketplace, p.listing, p.listingFile = market.catalog.Get("name").String(), listing, market.file
+	return p, nil
+}
+
+func (l *load) findMarketplace(ctx context.Context) (marketplace, error) {
+	place := l.Marketplace
+	local := place
+	if !filepath.IsAbs(local) {
+		local = filepath.Join(l.settings.ProjectRoot, place)
+	}
+	isRepository := l.Ref != "" || strings.HasSuffix(place, ".git")
+	switch repo := (repository{url: place, ref: l.Ref}); {
+	case isURL(place) && path.Ext(fetch.Public(place)) == ".json":
+		file, err := l.cache.File(ctx, place)
+		if err != nil {
+			return marketplace{}, err
+		}
+		return l.readMarketplace("", file)
+	case !repo.isLocal() || isRepository && isDir(local):
+		return l.cloneMarketplace(ctx, repo)
+	case fetch.Exists(local):
+		return l.openMarketplace(local, l.Subdir)
+	case isOwnerRepo(place):
+		return l.cloneMarketplace(ctx, repository{url: onGitHub(place), ref: l.Ref})
+	}
+	known, err := l.knownMarketplace(place)
+	if err != nil {
+		return marketplace{}, err
+	}
+	if known == "" || l.Ref != "" {
+		return marketplace{}, sdk.Diagnostic{
+			Summary: fmt.Sprintf("there is no marketplace %q", place),
+			Remedy:  "Give a folder, a git URL, owner/repo on GitHub, the URL of a marketplace.json, or without ref a name that Claude Code knows.",
+		}
+	}
+	return l.openMarketplace(known, "")
+}
+
+func (l *load) cloneMarketplace(ctx context.Context, repo repository) (marketplace, error) {
+	tree, err := l.fromGit(ctx, repo, l.Subdir)
+	if err != nil {
+		return marketplace{}, err
+	}
+	market, err := l.openMarketplace(tree.root, "")
+	market.details = tree.details
+	return market, err
+}
+
+// openMarketplace takes a marketplace's folder or its file.
+func (l *load) openMarketplace(place, subdir string) (marketplace, error) {
+	if !isDir(place) {
+		return l.readMarketplace(strings.TrimSuffix(filepath.Dir(place), string(filepath.Separator)+manifestDir), place)
+	}
+	root, err := inside(place, subdir, "the marketplace")
+	if err != nil {
+		return marketplace{}, err
+	}
+	return l.readMarketplace(root, filepath.Join(root, manifestDir, "marketplace.json"))
+}
+
+func (l *load) readMarketplace(root, file string) (marketplace, error) {
+	catalog, err := l.read(file)
+	if err == nil && catalog.Get("plugins") == nil {
+		err = sdk.Diagnostic{File: file, Summary: "there is no marketplace's list of plugins here", Remedy: "If this is a single plugin, name it with path or git."}
+	}
+	return marketplace{file: file, catalog: catalog, root: root}, err
+}
+
+// knownMarketplace returns where Claude Code keeps the marketplace of that name, if it has one.
+func (l *load) knownMarketplace(name string) (string, error) {
+	known, err := l.read(filepath.Join(l.claudeDir(), "plugins", "known_marketplaces.json"))
+	return known.Get(name, "installLocation").String(), err
+}
+
+func (m marketplace) listing(name string) *document.Node {
+	for _, item := range m.catalog.Get("plugins").Items {
+		if item.Get("name").String() == name && name != "" {
+			return item
+		}
+	}
+	return nil
+}
+
+func (m marketplace) lacks(name string) error {
+	var names []string
+	for _, item := range m.catalog.Get("plugins").Items {
+		names = append(names, item.Get("name").String())
+	}
+	if name == "" {
+		return sdk.Diagnostic{Summary: "marketplace needs plugin", Remedy: "Set plugin to one that it lists, such as: " + strings.Join(names[:min(len(names), 10)], ", ") + "."}
+	}
+	return sdk.Diagnostic{Summary: fmt.Sprintf("the marketplace %q has no plugin %q", m.catalog.Get("name").String(), name), Remedy: nearest(name, names)}
+}
+
+func nearest(name string, names []string) string {
+	if len(names) == 0 {
+		return "There is none to choose from."
+	}
+	slices.SortStableFunc(names, func(a, b string) int {
+		return levenshtein.Distance(name, a, nil) - levenshtein.Distance(name, b, nil)
+	})
+	return "The nearest names are: " + strings.Join(names[:min(len(names), 5)], ", ") + "."
+}
+
+// fromListing fetches a plugin from where its marketplace says that it is.
+func (l *load) fromListing(ctx context.Context, market marketplace, listing *document.Node) (*plugin, error) {
+	source := listing.Get("source")
+	get := func(key string) string { return source.Get(key).String() }
+	refusal := sdk.Diagnostic{File: market.file, Line: listing.Line, Remedy: "Install it in Claude Code, and use installed = true."}
+	switch kind := get("source"); {
+	case source.String() != "" && market.root != "":
+		return market.own(source.String())
+	case source.String() != "":
+		refusal.Summary, refusal.Remedy = "the plugin is a folder of its marketplace, of which only the list was fetched", "Name the marketplace's git repository."
+	case (kind == "github" || kind == "url" || kind == "git-subdir") && cmp.Or(get("repo"), get("url")) != "":
+		repo := repository{url: cmp.Or(get("repo"), get("url")), ref: cmp.Or(get("sha"), get("ref"))}
+		if isOwnerRepo(repo.url) {
+			repo.url = onGitHub(repo.url)
+		}
+		return l.fromGit(ctx, repo, get("path"))
+	case kind == "archive":
+		dir, err := l.cache.Archive(ctx, get("url"), get("sha256"))
+		return newPlugin(unwrapped(dir)), err
+	case kind == "npm":
+		dir, err := l.fromNPM(ctx, get("package"), get("version"), get("registry"))
+		return newPlugin(unwrapped(dir)), err
+	case kind == "command":
+		refusal.Summary = fmt.Sprintf("the plugin %q comes from a command, and loading runs none", l.Plugin)
+	default:
+		refusal.Summary = fmt.Sprintf("the plugin %q has no source that mcpipe knows (its kind is %q)", l.Plugin, kind)
+	}
+	return nil, refusal
+}
+
+// own returns a plugin that is a folder of the marketplace.
+func (m marketplace) own(dir string) (*plugin, error) {
+	if !strings.HasPrefix(dir, ".") && !filepath.IsAbs(dir) {
+		dir = path.Join(m.catalog.Get("metadata", "pluginRoot").String(), dir)
+	}
+	root, err := inside(m.root, dir, "the marketplace")
+	p := newPlugin(root)
+	p.details = m.details
+	return p, err
+}
+
+// unwrapped steps into the one folder that many archives put around their content.
+func unwrapped(dir string) string {
+	entries, _ := os.ReadDir(dir) // a folder that cannot be read fails at its manifest
+	if len(entries) == 1 && entries[0].IsDir() && entries[0].Name() != manifestDir {
+		return filepath.Join(dir, entries[0].Name())
+	}
+	return dir
+}
+
+func isOwnerRepo(text string) bool {
+	owner, repo, _ := strings.Cut(text, "/")
+	return owner != "" && repo != "" && !strings.ContainsAny(owner, `.:@\~`) && owner[0] != '-' && !strings.Contains(repo, "/")
+}
+
+func onGitHub(ownerRepo string) string {
+	return "https://github.com/" + strings.TrimSuffix(ownerRepo, ".git") + ".git"
+}

@@ -1,0 +1,142 @@
+package claudeplugin
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcpipe/mcpipe/clients"
+	"github.com/mcpipe/mcpipe/loaders/internal/fetch"
+	"github.com/mcpipe/mcpipe/loaders/internal/mcpb"
+	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/document"
+)
+
+const (
+	rootVariable    = "CLAUDE_PLUGIN_ROOT"
+	dataVariable    = "CLAUDE_PLUGIN_DATA"
+	projectVariable = "CLAUDE_PROJECT_DIR"
+)
+
+// readEntries reads a map of servers, and fills in the variables that only plugins have.
+func (l *load) readEntries(p *plugin, file string, entries *document.Node) []sdk.Server {
+	dataDir, data := l.dataDir(p)
+	own := map[string]sdk.Value{rootVariable: sdk.LocalPath(p.root), dataVariable: data, projectVariable: sdk.ProjectRoot()}
+	config := mcpb.UserConfig{
+		Declared: p.field("userConfig"),
+		Given:    func(key string) (sdk.Value, bool) { return l.given(p, key) },
+		Expand:   sdk.Text,
+	}
+	usesData := false
+	servers, diagnostics := clients.ReadClaudeServers(file, entries, func(name string, _ *string) (sdk.Value, bool) {
+		if key, ok := strings.CutPrefix(name, "user_config."); ok {
+			return config.Value(key), true
+		}
+		usesData = usesData || name == dataVariable
+		value, ok := own[name]
+		return value, ok
+	})
+	l.result.Diagnostics = append(l.result.Diagnostics, diagnostics...)
+	if usesData && !isDir(dataDir) {
+		l.report(sdk.Note, sdk.Diagnostic{
+			File: file, Summary: "the plugin's data folder " + dataDir + " does not exist yet",
+			Remedy: "If its server does not make the folder by itself, make it.",
+		})
+	}
+	for i := range servers {
+		servers[i].Inputs = config.Inputs(servers[i])
+		p.anchor(&servers[i], own)
+	}
+	return servers
+}
+
+// anchor ties a server to its plugin.
+func (p *plugin) anchor(server *sdk.Server, own map[string]sdk.Value) {
+	if helper := server.HeadersHelper; helper != nil {
+		helper.Cwd, helper.Env = own[rootVariable], maps.Clone(own)
+	}
+	if cwd := server.Cwd; len(cwd) > 0 && cwd[0].Kind == sdk.PartText && !filepath.IsAbs(cwd[0].Text) && cwd[0].Text[0] != '~' {
+		if text, literal := cwd.Literal(); literal {
+			server.Cwd = sdk.LocalPath(filepath.Join(p.root, text))
+		} else {
+			server.Cwd = sdk.Join(own[rootVariable], sdk.Text("/"), cwd)
+		}
+	}
+	if len(server.Command) > 0 && p.mayNeedVariables(*server) {
+		env := maps.Clone(own)
+		maps.Copy(env, server.Env)
+		server.Env = env
+	}
+}
+
+// mayNeedVariables reports whether a server could read the variables that Claude Code gives a plugin's
+// process. Giving them to a plain `npx foo` too would cost it a bridge in most clients.
+func (p *plugin) mayNeedVariables(server sdk.Server) bool {
+	refers := slices.ContainsFunc(server.References(), func(part sdk.Part) bool {
+		return part.Kind == sdk.PartLocalPath || part.Kind == sdk.PartProjectRoot || part.Kind == sdk.PartHome
+	})
+	return refers || slices.ContainsFunc(append([]sdk.Value{server.Command}, server.Args...), func(word sdk.Value) bool {
+		text := word.String()
+		if strings.Contains(text, "CLAUDE_PLUGIN_") || strings.Contains(text, projectVariable) {
+			return true // a shell will expand it
+		}
+		path := text
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(p.root, path)
+		}
+		return strings.HasPrefix(path, p.root+string(filepath.Separator)) && fetch.Exists(path) && !isDir(path)
+	})
+}
+
+// claudeDir is Claude Code's own folder.
+func (l *load) claudeDir() string {
+	if dir := l.settings.Env["CLAUDE_CONFIG_DIR"]; filepath.IsAbs(dir) {
+		return dir
+	}
+	return filepath.Join(l.settings.Home, ".claude")
+}
+
+// dataDir is the folder that Claude Code keeps for the plugin, so that both see the same data.
+func (l *load) dataDir(p *plugin) (string, sdk.Value) {
+	id := strings.Map(func(r rune) rune {
+		if r == '_' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
+			return r
+		}
+		return '-'
+	}, p.name+"@"+cmp.Or(p.marketplace, "inline"))
+	dir := filepath.Join(l.claudeDir(), "plugins", "data", id)
+	if l.claudeDir() != filepath.Join(l.settings.Home, ".claude") {
+		return dir, sdk.LocalPath(dir)
+	}
+	return dir, sdk.Join(sdk.Home(), sdk.Text("/.claude/plugins/data/"+id))
+}
+
+// given returns what the user has set for a key of user_config: in the block, else in Claude Code.
+func (l *load) given(p *plugin, key string) (sdk.Value, bool) {
+	l.asked[key] = true
+	if name, ok := l.Variables[key]; ok {
+		return sdk.Variable(name), true
+	}
+	if text, ok := l.Values[key]; ok {
+		return sdk.Text(text), true
+	}
+	saved := p.saved.Get(key)
+	if saved == nil || p.field("userConfig").Get(key, "sensitive").Bool() {
+		return nil, false
+	}
+	return sdk.Text(cmp.Or(saved.String(), strings.Join(saved.Strings(), ","))), true
+}
+
+func (l *load) warnOfUnusedValues() {
+	for _, key := range slices.Concat(slices.Sorted(maps.Keys(l.Values)), slices.Sorted(maps.Keys(l.Variables))) {
+		if !l.asked[key] {
+			l.report(sdk.Warning, sdk.Diagnostic{
+				Summary: fmt.Sprintf("no server of the plugin uses user_config.%s", key),
+				Remedy:  "The keys in use are: " + cmp.Or(strings.Join(slices.Sorted(maps.Keys(l.asked)), ", "), "none") + ".",
+			})
+		}
+	}
+}
