@@ -48,7 +48,7 @@ func compile(path, name, source string) (*goja.Program, error) {
 	// esbuild has parsed the source by itself, so nothing in it can close the banner's braces.
 	wrapper := program.Body[0].(*ast.ExpressionStatement).Expression.(*ast.FunctionLiteral)
 	body := wrapper.Body.List[0].(*ast.WithStatement).Body.(*ast.BlockStatement)
-	guards := guards{code: code, word: regexp.MustCompile(`([\w$]+)( [-+*/|&?]*= |\+\+|--)?`), functions: map[string]ast.Node{}}
+	guards := guards{code: code, word: regexp.MustCompile(`([\w$]+|\()( [-+*/|&?]*= |\+\+|--)?`), functions: map[string]string{}}
 	body.List = guards.statements(body.List)
 	return goja.CompileAST(program, false)
 }

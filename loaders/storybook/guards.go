@@ -18,9 +18,10 @@ const guardObject = "$mcpipe"
 // guards rewrites a module so that each top-level variable, statement and object
 // property is evaluated by itself. runtime.js says why.
 type guards struct {
-	code      string
-	word      *regexp.Regexp
-	functions map[string]ast.Node
+	code string
+	word *regexp.Regexp
+	// functions has the code of each top-level function.
+	functions map[string]string
 }
 
 func (g guards) statements(list []ast.Statement) []ast.Statement {
@@ -30,7 +31,10 @@ func (g guards) statements(list []ast.Statement) []ast.Statement {
 	var guarded []ast.Statement
 	for _, statement := range list {
 		switch statement := statement.(type) {
-		case *ast.FunctionDeclaration, *ast.ClassDeclaration:
+		case *ast.FunctionDeclaration:
+			g.expression(statement.Function)
+			guarded = append(guarded, statement)
+		case *ast.ClassDeclaration:
 			guarded = append(guarded, statement)
 		case *ast.VariableStatement, *ast.LexicalDeclaration:
 			for _, binding := range bindings(statement) {
@@ -50,12 +54,12 @@ func (g guards) statements(list []ast.Statement) []ast.Statement {
 
 func (g guards) noteFunctions(statement ast.Statement) {
 	if declared, ok := statement.(*ast.FunctionDeclaration); ok {
-		g.functions[declared.Function.Name.Name.String()] = declared
+		g.functions[declared.Function.Name.Name.String()] = g.source(declared)
 	}
 	for _, binding := range bindings(statement) {
 		switch binding.Initializer.(type) {
 		case *ast.FunctionLiteral, *ast.ArrowFunctionLiteral:
-			g.functions[strings.Join(boundNames(binding.Target), " ")] = binding.Initializer
+			g.functions[strings.Join(boundNames(binding.Target), " ")] = g.source(binding.Initializer)
 		}
 	}
 }
@@ -80,6 +84,14 @@ func (g guards) expression(expression ast.Expression) ast.Expression {
 		for i, argument := range node.ArgumentList {
 			node.ArgumentList[i] = g.expression(argument)
 		}
+	case *ast.FunctionLiteral:
+		if !node.Async && !node.Generator { // await and yield cannot move into a guard
+			g.returns(node.Body)
+		}
+	case *ast.ArrowFunctionLiteral:
+		if !node.Async {
+			g.returns(node.Body)
+		}
 	case *ast.ObjectLiteral:
 		var parts []ast.Expression
 		for _, property := range node.Value {
@@ -88,6 +100,20 @@ func (g guards) expression(expression ast.Expression) ast.Expression {
 		return call(node.LeftBrace, "object", parts...)
 	}
 	return expression
+}
+
+// returns guards what a function returns, since one often builds a shared configuration.
+func (g guards) returns(body ast.ConciseBody) {
+	switch body := body.(type) {
+	case *ast.ExpressionBody:
+		body.Expression = g.expression(body.Expression)
+	case *ast.BlockStatement:
+		for _, statement := range body.List {
+			if last, ok := statement.(*ast.ReturnStatement); ok {
+				last.Argument = g.expression(last.Argument)
+			}
+		}
+	}
 }
 
 // property gives [key, mentions, () => ({property})]. The key is null where only running it would tell.
@@ -110,15 +136,12 @@ func (g guards) property(property ast.Property) ast.Expression {
 }
 
 // mentions lists the words in a piece of code and in the functions that it names:
-// more than the variables that it could change. One that it assigns to is also there as "name=".
+// more than the variables that it could change. One that it assigns to is also there as "name=",
+// and "(" is there if it may call something.
 func (g guards) mentions(node ast.Node) ast.Expression {
 	seen := map[string]bool{}
-	for queue := []ast.Node{node}; len(queue) > 0; queue = queue[1:] {
-		start, end := int(queue[0].Idx0())-1, int(queue[0].Idx1())-1
-		if start < 0 || end < start || end > len(g.code) {
-			start, end = 0, len(g.code) // goja does not place every kind of node
-		}
-		for _, match := range g.word.FindAllStringSubmatch(g.code[start:end], -1) {
+	for queue := []string{g.source(node)}; len(queue) > 0; queue = queue[1:] {
+		for _, match := range g.word.FindAllStringSubmatch(queue[0], -1) {
 			word := match[1]
 			if match[2] != "" {
 				seen[word+"="] = true
@@ -130,6 +153,14 @@ func (g guards) mentions(node ast.Node) ast.Expression {
 		}
 	}
 	return text(node.Idx0(), strings.Join(slices.Sorted(maps.Keys(seen)), " "))
+}
+
+func (g guards) source(node ast.Node) string {
+	start, end := int(node.Idx0())-1, int(node.Idx1())-1
+	if start < 0 || end < start || end > len(g.code) {
+		return g.code // goja does not place every kind of node
+	}
+	return g.code[start:end]
 }
 
 func bindings(statement ast.Statement) []*ast.Binding {

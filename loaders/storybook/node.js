@@ -14,11 +14,18 @@ function partial(name, members) {
 
 const variables = Object.assign({}, environment);
 variables.NODE_ENV ||= 'development';
+variables.STORYBOOK ||= 'true';
 
 function loadDotenv(file) {
   const parsed = Object.assign({}, host.dotenv(file));
   for (const [name, value] of Object.entries(parsed)) variables[name] ??= value;
   return { parsed };
+}
+
+// Storybook reads these after it has run the file, and before it calls a refs function.
+function loadStorybookDotenv() {
+  const mode = variables.NODE_ENV;
+  for (const file of [`.env.${mode}.local`, `.env.${mode}`, '.env.local', '.env']) loadDotenv(file);
 }
 
 const process = partial('process', {

@@ -60,6 +60,7 @@ function guardsFor(file) {
 
   // Code that failed halfway might have gone on to assign, and to fill the objects that it names.
   function distrust(mentions, cause) {
+    if (!/[(=]/.test(mentions)) return;
     for (const name of mentions.split(' ')) {
       if (name.endsWith('=') && name.slice(0, -1) in scope) makeUnknown(scope, name.slice(0, -1), cause);
       const value = Object.getOwnPropertyDescriptor(scope, name)?.value;
@@ -144,6 +145,7 @@ async function readRefs() {
   let config = await (exported.__esModule && 'default' in exported ? exported.default : exported);
   if (typeof config === 'function') config = await config(options);
   let refs = config.refs;
+  if (typeof refs === 'function') loadStorybookDotenv();
   refs = (await (typeof refs === 'function' ? refs.call(config, {}, options) : refs)) ?? {};
   if (typeof refs !== 'object') throw new Error('refs is neither an object nor a function that returns one');
   // Only the fields that we use are read: another may be unknown.
