@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -135,6 +136,20 @@ func TestRefsThatCannotBeKnownAreRefused(t *testing.T) {
 func TestUnknownStatementIsHarmlessWithoutRefs(t *testing.T) {
 	if _, sources := load(t, request(t, "main.js", `import 'pkg'; export default { stories: [] }`, "")); len(sources) != 1 {
 		t.Errorf("got %v, want the local source alone", sources)
+	}
+}
+
+func TestBrokenDotenvMattersOnlyWhenItIsNeeded(t *testing.T) {
+	for variable, wantError := range map[string]bool{"DS_URL": false, "UNSET": true} {
+		given := request(t, "main.js", `export default { refs: () => ({ ds: { url: process.env.`+variable+` } }) }`, "")
+		if err := os.WriteFile(filepath.Join(given.ProjectRoot, ".env"), []byte(`KEY="hunter2`), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		result, _ := Loader{}.Load(t.Context(), given)
+		if result.Diagnostics.HasErrors() != wantError {
+			t.Errorf("%s gave %v", variable, result.Diagnostics)
+		}
+		testkit.Lacks(t, fmt.Sprint(result.Diagnostics), "hunter2")
 	}
 }
 

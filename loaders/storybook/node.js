@@ -28,12 +28,15 @@ function loadStorybookDotenv() {
   for (const file of [`.env.${mode}.local`, `.env.${mode}`, '.env.local', '.env']) loadDotenv(file);
 }
 
+// dotenvFailure matters only if a variable turns out to be unset.
+let dotenvFailure = null;
+
 const process = partial('process', {
   cwd: () => host.resolve(),
   env: new Proxy(variables, {
     get(target, name) {
       if (typeof name === 'string' && /^[A-Z_][A-Z\d_]*$/.test(name)) host.noteVariable(name);
-      return target[name];
+      return name in target || !dotenvFailure ? target[name] : fail(dotenvFailure);
     },
   }),
 });

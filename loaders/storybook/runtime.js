@@ -145,7 +145,7 @@ async function readRefs() {
   let config = await (exported.__esModule && 'default' in exported ? exported.default : exported);
   if (typeof config === 'function') config = await config(options);
   let refs = config.refs;
-  if (typeof refs === 'function') loadStorybookDotenv();
+  if (typeof refs === 'function') dotenvFailure = attempt(loadStorybookDotenv);
   refs = (await (typeof refs === 'function' ? refs.call(config, {}, options) : refs)) ?? {};
   if (typeof refs !== 'object') throw new Error('refs is neither an object nor a function that returns one');
   // Only the fields that we use are read: another may be unknown.
