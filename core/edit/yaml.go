@@ -71,9 +71,22 @@ func (y *yamlEditor) editBlock(p *patch) {
 		}
 	}
 	if len(added) > 0 {
-		y.insert(y.LineEnd(written[len(written)-1].End), y.style.lines(p.old.Kind, added, y.column(written[0])))
+		indent := y.column(written[0])
+		y.insert(y.afterInnerComments(written[len(written)-1].End, indent), y.style.lines(p.old.Kind, added, indent))
 	} else if p.empties() && p.old != y.file.top {
 		y.markEmpty(p, written[0])
+	}
+}
+
+// afterInnerComments passes the rest of a line, and the comments below it that are indented further.
+func (y *yamlEditor) afterInnerComments(at int, indent string) int {
+	for {
+		at = y.LineEnd(at)
+		next := y.BlanksAfter(y.BreakAfter(at))
+		if y.Byte(next) != '#' || len(y.Indent(next)) <= len(indent) {
+			return at
+		}
+		at = next
 	}
 }
 

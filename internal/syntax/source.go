@@ -159,8 +159,12 @@ func (s *Source) TooMany() error {
 }
 
 // checkCount keeps text with too many values from a parser that would build them all.
-func (s *Source) checkCount() error {
-	if bytes.Count(s.Text, s.lineEnd)+bytes.Count(s.Text, []byte(",")) > MaxValues {
+func (s *Source) checkCount(separators ...string) error {
+	count := 0
+	for _, separator := range separators {
+		count += bytes.Count(s.Text, []byte(separator))
+	}
+	if count > MaxValues {
 		return s.TooMany()
 	}
 	return nil

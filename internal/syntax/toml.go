@@ -20,7 +20,7 @@ type tomlBuilder struct {
 }
 
 func (s *Source) parseTOML() (*Value, error) {
-	if err := s.checkCount(); err != nil {
+	if err := s.checkCount("=", ",", ".", "["); err != nil {
 		return nil, err
 	}
 	b := &tomlBuilder{Source: s}

@@ -13,7 +13,7 @@ import (
 )
 
 // maxAliased limits the values that aliases stand for, since a small file can ask for billions.
-const maxAliased = 500_000
+const maxAliased = 250_000
 
 // yamlBuilder turns the parser's nodes into values.
 type yamlBuilder struct {
@@ -24,7 +24,7 @@ type yamlBuilder struct {
 }
 
 func (s *Source) parseYAML() (*Value, error) {
-	if err := s.checkCount(); err != nil {
+	if err := s.checkCount(string(s.lineEnd), ","); err != nil {
 		return nil, err
 	}
 	var first, second yaml.Node
@@ -47,7 +47,7 @@ func (s *Source) parseYAML() (*Value, error) {
 		return nil, err
 	}
 	top.Start = top.At
-	s.placeYAML(top, -1, len(s.Text))
+	s.placeYAML(top, len(s.Text))
 	return top, nil
 }
 

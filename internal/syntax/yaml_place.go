@@ -56,11 +56,11 @@ func (s *Source) dashBefore(at int) int {
 }
 
 // placeYAML finds the end of a value, which the parser does not give, and of
-// those in it. The value is at a column and ends before limit.
-func (s *Source) placeYAML(v *Value, column, limit int) {
+// those in it. The value ends before limit.
+func (s *Source) placeYAML(v *Value, limit int) {
 	limit = max(limit, v.Start)
 	v.At = min(max(v.At, v.Start), limit)
-	v.End = s.blockEnd(v.Start, column, limit)
+	v.End = s.blockEnd(v.Start, s.literalColumn(v), limit)
 	switch first := s.Byte(v.At); {
 	case v.Form == Block:
 		s.placeBlock(v)
@@ -89,13 +89,12 @@ func (v *Value) Written() []*Value {
 
 func (s *Source) placeBlock(v *Value) {
 	children := v.Written()
-	column := children[0].Start - s.LineStart(children[0].Start)
 	for i, child := range children {
 		limit := v.End
 		if i+1 < len(children) {
 			limit = s.BlanksBefore(children[i+1].Start)
 		}
-		s.placeYAML(child, column, limit)
+		s.placeYAML(child, limit)
 	}
 	v.End = max(v.End, children[len(children)-1].End)
 	// The parser puts a block at its first child. What precedes that, back to the key, is the block's too.
@@ -116,8 +115,20 @@ func (s *Source) afterIndicator(start, limit int) int {
 	return start
 }
 
-// blockEnd returns the end of the last line of content before limit, or of the
-// comments after it that are indented past column.
+// literalColumn returns the column of the key of a block scalar that ends a
+// value. Lines indented past it are its text, even those that start with #.
+func (s *Source) literalColumn(v *Value) int {
+	for v.Form == Block {
+		v = v.Written()[len(v.Written())-1]
+	}
+	if first := s.Byte(v.At); v.Form == Flow && (first == '|' || first == '>') {
+		return v.Start - s.LineStart(v.Start)
+	}
+	return len(s.Text)
+}
+
+// blockEnd returns the end of the last line of content before limit. What
+// looks like a comment is content if it is indented past column.
 func (s *Source) blockEnd(start, column, limit int) int {
 	end, commentsEnd := limit, -1
 	for {
@@ -163,7 +174,7 @@ func (s *Source) placeFlow(v *Value, limit int) {
 			}
 		}
 		if v.End = at + 1; !regular || len(v.merges) > 0 || s.Byte(at) != ']' && s.Byte(at) != '}' {
-			v.Form, v.End = Unplaced, s.blockEnd(v.At, limit, limit)
+			v.Form, v.End = Unplaced, s.blockEnd(v.At, len(s.Text), limit)
 		}
 	}
 }
