@@ -1,0 +1,138 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/mark3labs/mcp-go/server"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.uber.org/goleak"
+
+	"github.com/mcpipe/mcpipe/core/builtin"
+	"github.com/mcpipe/mcpipe/core/gateway/mcpserver"
+	"github.com/mcpipe/mcpipe/core/mcpclient"
+	"github.com/mcpipe/mcpipe/core/resolve"
+	"github.com/mcpipe/mcpipe/core/secret"
+	"github.com/mcpipe/mcpipe/internal/testkit"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// newTestGateway has a server in process, one in a process of its own, and one that cannot start.
+func newTestGateway(t *testing.T) *Gateway {
+	gateway := NewGateway([]Server{
+		{Server: sdk.Server{Name: "time", Transport: sdk.Builtin, Builtin: "example"}},
+		{Server: sdk.Server{Name: "s", Command: sdk.Text(testkit.Build(t, "./test/gateway/gatewayfixture"))}},
+		{Server: sdk.Server{Name: "dead", Command: sdk.Text("no-such-program-here")}},
+	}, Options{Dial: mcpclient.Options{
+		Logger:   hclog.NewNullLogger(),
+		Resolver: resolve.Resolver{Root: t.TempDir(), Secrets: &secret.Masker{}},
+		Builtin: func(ctx context.Context, definition sdk.Server) (*server.MCPServer, error) {
+			return builtin.Default().Start(ctx, definition, builtin.Process{})
+		},
+	}})
+	t.Cleanup(gateway.Close)
+	return gateway
+}
+
+// leaveThingsOpen ends with a subscription, and for a newer client with a question that is never answered.
+func leaveThingsOpen(t *testing.T, transport mcp.Transport, revision string) *mcp.ClientSession {
+	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
+		MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true},
+		Capabilities: &mcp.ClientCapabilities{
+			Elicitation: &mcp.ElicitationCapabilities{}, Sampling: &mcp.SamplingCapabilities{}, RootsV2: &mcp.RootCapabilities{},
+		},
+	})
+	session := must(client.Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: revision}))
+	for _, tool := range []string{"time__current_time", "s__echo"} {
+		if must(session.CallTool(t.Context(), &mcp.CallToolParams{Name: tool})).IsError {
+			t.Errorf("%s failed", tool)
+		}
+	}
+	if err := session.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "test://fixture/note"}); err != nil {
+		t.Error(err)
+	}
+	if revision >= "2026" && !must(session.CallTool(t.Context(), &mcp.CallToolParams{Name: "s__ask"})).NeedsInput() {
+		t.Error("the server's question did not arrive")
+	}
+	return session
+}
+
+func TestStdioLeavesNothingBehind(t *testing.T) {
+	for _, revision := range []string{"2024-11-05", "2026-07-28"} {
+		gateway := newTestGateway(t)
+		in, toGateway := io.Pipe()
+		fromGateway, out := io.Pipe()
+		ended := make(chan error)
+		go func() { ended <- mcpserver.ServeStdio(t.Context(), gateway, in, out) }()
+		_ = leaveThingsOpen(t, &mcp.IOTransport{Reader: fromGateway, Writer: toGateway}, revision).Close()
+		if err := <-ended; err != nil {
+			t.Error(err)
+		}
+		wantNoClients(t, gateway)
+	}
+}
+
+func TestHTTPLeavesNothingBehind(t *testing.T) {
+	gateway := newTestGateway(t)
+	gateway.StartShared()
+	listener := must(mcpserver.Listen(t.Context(), "0", ""))
+	ctx, stop := context.WithCancel(t.Context())
+	ended := make(chan error)
+	go func() { ended <- mcpserver.ServeHTTP(ctx, gateway, listener, mcpserver.HTTPOptions{}) }()
+	defer http.DefaultClient.CloseIdleConnections()
+	for _, revision := range []string{"2025-11-25", "2026-07-28"} {
+		transport := &mcp.StreamableClientTransport{Endpoint: "http://" + listener.Addr().String() + "/mcp", MaxRetries: -1}
+		defer leaveThingsOpen(t, transport, revision).Close()
+	}
+	stop()
+	if err := <-ended; err != nil {
+		t.Error(err)
+	}
+	wantNoClients(t, gateway)
+}
+
+func wantNoClients(t *testing.T, gateway *Gateway) {
+	t.Helper()
+	gateway.Close()
+	if len(gateway.clients) > 0 {
+		t.Errorf("%d clients are still known", len(gateway.clients))
+	}
+	for _, u := range gateway.common {
+		if len(u.calls)+len(u.subscribers) > 0 {
+			t.Errorf("%s still has calls %v and subscribers %v", u.name, u.calls, u.subscribers)
+		}
+	}
+}
+
+func TestRank(t *testing.T) {
+	var all []item
+	for name, description := range map[string]string{
+		"git__create_issue": "Open a new issue in a repository.", "git__create_issue_comment": "Comment on an issue.",
+		"git__list_branches": "List the branches of a repository.", "db__runQuery": "Run SQL.", "map__geo": "查询地址的坐标",
+	} {
+		server, _, _ := strings.Cut(name, separator)
+		all = append(all, item{server: server, offeredAs: name, json: must(json.Marshal(map[string]string{"description": description}))})
+	}
+	for query, want := range map[string]string{
+		"create an issue": "git__create_issue", "comments on issues": "git__create_issue_comment", "branch": "git__list_branches",
+		"queries": "db__runQuery", "git__create_issue_comment": "git__create_issue_comment", "地址": "map__geo",
+	} {
+		if found := rank(all, query); len(found) == 0 || found[0].offeredAs != want {
+			t.Errorf("%q finds %v first, want %s", query, found[:min(1, len(found))], want)
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"github.com/mcpipe/mcpipe/core/gateway/mcpserver"
+)
+
+// Proxy is the [mcpserver.Handler] of `mcpipe connect`: one server under its own
+// identity and names, less the tools that its filter and pins hold back.
+type Proxy struct {
+	*Manager
+}
+
+// NewProxy makes a proxy, which starts its server when a client first speaks. Close ends it.
+func NewProxy(server Server, options Options) *Proxy {
+	options.NoPrefix = true
+	return &Proxy{newManager([]Server{server}, options, true)}
+}
+
+// Describe passes on what the server says of itself.
+func (p *Proxy) Describe(ctx context.Context, client *mcpserver.Client) (mcpserver.Identity, error) {
+	u := p.upstreamsOf(client)[0]
+	session, err := u.connected(ctx)
+	if err != nil {
+		return mcpserver.Identity{}, err
+	}
+	info := session.Info()
+	identity := mcpserver.Identity{Info: info.ServerInfo, Capabilities: mcpserver.Object(info.Capabilities).JSON(), Instructions: info.Instructions}
+	if len(mcpserver.ParseObject(identity.Info)) == 0 {
+		// A 2026-07-28 server need not name itself, but older clients insist.
+		identity.Info = mcpserver.Marshal(map[string]string{"name": u.name, "version": ""})
+	}
+	return identity, nil
+}
+
+// Handle passes on every request, whether or not it knows the method.
+func (p *Proxy) Handle(ctx context.Context, request *mcpserver.Request) (json.RawMessage, error) {
+	u := p.upstreamsOf(request.Client)[0]
+	server, name := u.definition(), request.Params.Text("name")
+	guarded := server.Tools != nil || len(server.ExcludeTools) > 0 || len(server.Pins) > 0
+	switch {
+	case request.Method == "logging/setLevel":
+		p.spreadLogLevel(request.Client)
+		return nil, nil
+	case request.Method == "tools/list" && guarded:
+		if _, err := u.connected(ctx); err != nil {
+			return nil, err
+		}
+		offered, err := u.reload(ctx, tools)
+		return tools.result(offered.items), err
+	case request.Method != "tools/call":
+	case !server.Offers(name):
+		return nil, tools.unknown(name)
+	case len(server.Pins) > 0:
+		if _, err := u.connected(ctx); err != nil {
+			return nil, err
+		}
+		if _, ok := u.lookUp(ctx, tools, name); !ok {
+			return nil, cmp.Or(u.whyNot(tools, name), tools.unknown(name))
+		}
+	}
+	return u.relay(ctx, request, request.Params)
+}
