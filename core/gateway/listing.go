@@ -72,9 +72,9 @@ func (u *upstream) refresh(of kind) {
 	}
 	l.loadingSince = time.Now()
 	u.manager.running.Go(func() {
-		for u.load(of) {
-			// Some servers announce a change whenever they are listed.
-			time.Sleep(10 * time.Millisecond)
+		// The pause grows, in case a server announces a change whenever it is listed.
+		for pause := time.Millisecond; u.load(of); pause = min(2*pause, refreshWait) {
+			time.Sleep(pause)
 		}
 	})
 }
@@ -179,8 +179,8 @@ func later(a, b time.Time) time.Time {
 func (u *upstream) awaitLoaded(ctx context.Context, of kind) (current bool) {
 	l, limit := &u.listings[of], time.Now().Add(listTimeout)
 	u.await(ctx, func() (bool, time.Time) {
-		current = l.loadingSince.IsZero()
-		return current, limit
+		current = l.loadingSince.IsZero() && l.err == nil
+		return l.loadingSince.IsZero(), limit
 	})
 	return current
 }

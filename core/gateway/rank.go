@@ -70,6 +70,8 @@ func words(text string) []string {
 		previous = r
 	}
 	found := strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	fillers := strings.Fields("a an and by for from in is it my of on or the to with")
+	found = slices.DeleteFunc(found, func(word string) bool { return slices.Contains(fillers, word) })
 	for i, word := range found {
 		if len(word) > 3 {
 			found[i] = strings.TrimRight(word, "sey")

@@ -253,6 +253,7 @@ func (u *upstream) info() mcpclient.Info {
 func (u *upstream) redefine(server Server) {
 	u.mu.Lock()
 	restart := !reflect.DeepEqual(connectionOf(u.server.Server), connectionOf(server.Server))
+	refiltered := !reflect.DeepEqual([]any{u.server.Tools, u.server.ExcludeTools, u.server.Pins}, []any{server.Tools, server.ExcludeTools, server.Pins})
 	u.server = server
 	if restart {
 		u.log.Info("the definition has changed; starting again")
@@ -260,7 +261,9 @@ func (u *upstream) redefine(server Server) {
 		u.outdate()
 	}
 	u.mu.Unlock()
-	u.reoffer(restart)
+	if restart || refiltered {
+		u.reoffer(restart)
+	}
 }
 
 func connectionOf(s sdk.Server) sdk.Server {

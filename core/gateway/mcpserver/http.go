@@ -103,7 +103,7 @@ func (s *httpServer) post(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case !batch && first.invalid != nil:
 		writeJSON(w, http.StatusBadRequest, replyTo(first.ID, nil, first.invalid).data)
-	case !batch && first.Method == "initialize":
+	case !batch && first.Method == "initialize" && first.ID != nil:
 		s.initialize(w, r, first)
 	case !batch && first.isModern():
 		s.postModern(w, r, first)
