@@ -43,12 +43,13 @@ type discovery struct {
 	scopes    []string
 }
 
-// ask makes a request with no token, and returns the challenge, or nil if there was none.
+// inquire makes a request with no token, and follows the challenge that it gets.
 // It asks for the tools, since some servers let anyone through the handshake.
-func (s *Store) ask(ctx context.Context, t target) (*challenge, error) {
+func (s *Store) inquire(ctx context.Context, t target) (discovery, error) {
 	header := http.Header{}
 	maps.Copy(header, t.Headers)
 	header.Set("Accept", "application/json, text/event-stream")
+	status, isLikeMCP := 0, false
 	for _, method := range []string{http.MethodPost, http.MethodGet} { // an SSE server takes only GET
 		var body io.Reader
 		if method == http.MethodPost {
@@ -56,24 +57,31 @@ func (s *Store) ask(ctx context.Context, t target) (*challenge, error) {
 		}
 		response, err := s.send(ctx, method, t.URL, header, body)
 		if err != nil {
-			return nil, err
+			return discovery{}, err
 		}
 		response.Body.Close()
-		switch found := parseChallenge(response.Header); {
-		case response.StatusCode == http.StatusUnauthorized, found.metadataURL != "":
-			return &found, nil
-		case response.StatusCode >= http.StatusInternalServerError:
-			return nil, fmt.Errorf("the server answered with status %d", response.StatusCode)
-		case response.StatusCode < http.StatusMultipleChoices:
-			return nil, nil
+		status = response.StatusCode
+		if asked := parseChallenge(response.Header); status == http.StatusUnauthorized || asked.metadataURL != "" {
+			return s.discover(ctx, t, &asked)
+		}
+		// A server with sessions answers 400 to a request outside one.
+		if isLikeMCP = status < http.StatusMultipleChoices || status == http.StatusBadRequest; isLikeMCP {
+			break
 		}
 	}
-	return nil, nil
+	found, err := s.discover(ctx, t, nil)
+	if errors.Is(err, ErrNotNeeded) && !isLikeMCP {
+		err = fmt.Errorf("%s answered with status %d, and offers no login", t.canonical(), status)
+	}
+	return found, err
 }
 
 // discover finds a resource's authorization server. asked is nil if the resource gave no challenge.
 func (s *Store) discover(ctx context.Context, t target, asked *challenge) (discovery, error) {
 	if _, err := secureURL("server's URL", t.canonical(), true); err != nil {
+		if asked == nil {
+			return discovery{}, ErrNotNeeded
+		}
 		return discovery{}, fmt.Errorf("a token would travel in the clear, so %w", err)
 	}
 	hint := cmp.Or(asked, &challenge{})

@@ -144,6 +144,8 @@ func (s *Store) register(ctx context.Context, server serverMetadata, redirectURI
 	case err != nil || answer.ID == "":
 		return client{}, fmt.Errorf("it answered with status %d and no client id", response.StatusCode)
 	}
-	answer.Method, answer.RedirectURI = cmp.Or(answer.Method, method), redirectURI
+	if answer.Method, answer.RedirectURI = cmp.Or(answer.Method, method), redirectURI; answer.Secret == "" {
+		answer.Method = methodNone
+	}
 	return answer.client, nil
 }

@@ -96,15 +96,15 @@ func itemName(revision string, index int) string { return fmt.Sprintf("login-%s-
 func (k *guardedKeyring) get(ctx context.Context, timeout time.Duration, stored record) ([]byte, error) {
 	var data []byte
 	err := k.call(ctx, timeout, func() (err error) {
-		encoded := ""
+		var encoded []byte
 		for i := range stored.Keyring.Count {
 			part, err := k.backend.get(itemName(stored.Revision, i))
 			if err != nil {
 				return err
 			}
-			encoded += part
+			encoded = append(encoded, part...)
 		}
-		data, err = base64.StdEncoding.DecodeString(encoded)
+		data, err = base64.StdEncoding.AppendDecode(nil, encoded)
 		return err
 	})
 	if err != nil {

@@ -61,11 +61,7 @@ func (s *Store) Login(ctx context.Context, resource Resource, options LoginOptio
 	if err != nil && !errors.Is(err, errKeyring) {
 		return Grant{}, err
 	}
-	asked, err := s.ask(ctx, t)
-	if err != nil {
-		return Grant{}, err
-	}
-	found, err := s.discover(ctx, t, asked)
+	found, err := s.inquire(ctx, t)
 	if err != nil {
 		return Grant{}, err
 	}

@@ -102,6 +102,7 @@ func TestLoginRefuses(t *testing.T) {
 		"has an Authorization header": {change: func(w *world) { w.resource.Headers = http.Header{"Authorization": {"Bearer mine"}} }},
 		"turn OAuth off":              {change: func(w *world) { w.resource.OAuth.Disabled = true }},
 		"not an http or https URL":    {change: func(w *world) { w.resource.URL = "docs" }},
+		"404, and offers no login":    {change: func(w *world) { w.serve(http.NotFoundHandler()) }},
 		"does not ask for a login":    {change: func(w *world) { w.serve(http.HandlerFunc(echo)) }},
 		`"invalid_client"`:            {change: func(w *world) { w.resource.ClientID, w.resource.ClientSecret = oauthtest.SecretClientID, "wrong" }},
 		"lists no redirect URI like": {

@@ -175,7 +175,11 @@ func (s *slot) renew(ctx context.Context, t target, v *view, stale string, moreS
 		if l.Grant == grantClientCredentials {
 			grant, form, l.Scopes = l.Grant, url.Values{}, joinScopes(l.Scopes, moreScopes)
 		}
-		renewed, err := s.file.store.requestToken(ctx, l, l.clientFor(t), grant, form)
+		c := l.clientFor(t)
+		if c.Secret == "" && c.Method != methodNone {
+			return nil, t.loginRequired("the login cannot be renewed without its client secret, which only its pipeline gives")
+		}
+		renewed, err := s.file.store.requestToken(ctx, l, c, grant, form)
 		switch code := refusalCode(err); {
 		case err == nil:
 			return &renewed, nil

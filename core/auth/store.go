@@ -1,6 +1,8 @@
 package auth
 
 import (
+	"context"
+	"maps"
 	"net/http"
 	"path/filepath"
 	"strings"
@@ -49,6 +51,19 @@ func (s *Store) slotOf(t target) *slot {
 		s.slots[key] = newSlot(s.fileOf(t, keyringHaste), t.unattended())
 	}
 	return s.slots[key]
+}
+
+// Settle waits for the renewals that are under way, so that the process does not
+// exit between using up a refresh token and storing the next. It gives up when ctx ends.
+func (s *Store) Settle(ctx context.Context) {
+	s.mu.Lock()
+	slots := maps.Clone(s.slots)
+	s.mu.Unlock()
+	for _, slot := range slots {
+		if !slot.inMemory {
+			_, _ = slot.advance(ctx, func(context.Context, *view) error { return nil }) // it fails only with ctx
+		}
+	}
 }
 
 func (s *Store) hide(l *login) {

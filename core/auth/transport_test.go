@@ -111,12 +111,26 @@ func TestACancelledRequestStillStoresItsRefresh(t *testing.T) {
 	w.login()
 	w.issuer.ExpireAccessTokens()
 	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, w.resource.URL, nil)
-	_, err := w.client().Do(request) //nolint:bodyclose // there is no response
+	store := w.process()
+	_, err := store.Transport(w.resource, nil).RoundTrip(request) //nolint:bodyclose // there is no response
 	if close(returned); !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
 	}
+	store.Settle(t.Context())
+	w.wantCount("refresh_token", 1)
 	w.wantAccess(w.client())
 	w.wantCount("refresh_token", 1)
+}
+
+func TestAProcessWithoutThePipelinesSecretLeavesTheLoginAlone(t *testing.T) {
+	w := newWorld(t, oauthtest.Options{})
+	w.resource.ClientID, w.resource.ClientSecret = oauthtest.SecretClientID, oauthtest.ClientSecret
+	w.login()
+	inPipeline := w.client()
+	w.resource.ClientID, w.resource.ClientSecret = "", ""
+	w.issuer.ExpireAccessTokens()
+	w.wantLoginRequired(w.client(), "without its client secret")
+	w.wantAccess(inPipeline)
 }
 
 func TestAServerThatRefusesEveryTokenCostsOneRefresh(t *testing.T) {
