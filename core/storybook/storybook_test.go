@@ -2,17 +2,16 @@ package storybook
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/mcpipe/mcpipe/core/builtin"
 	"github.com/mcpipe/mcpipe/core/resolve"
@@ -22,8 +21,7 @@ import (
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
-// start runs the built-in in this process, and returns a way to call its tools.
-func start(tb testing.TB, options composition.Options) func(tool string, arguments any) (text string, failed bool) {
+func newInstance(tb testing.TB, options composition.Options) *server.MCPServer {
 	tb.Helper()
 	tb.Setenv("XDG_STATE_HOME", tb.TempDir())
 	tb.Setenv("MCPIPE_KEYRING", "off")
@@ -38,7 +36,13 @@ func start(tb testing.TB, options composition.Options) func(tool string, argumen
 	if err != nil {
 		tb.Fatal(err)
 	}
-	session, err := client.NewInProcessClient(instance)
+	return instance
+}
+
+// start runs the built-in in this process, and returns a way to call its tools.
+func start(tb testing.TB, options composition.Options) func(tool string, arguments any) (text string, failed bool) {
+	tb.Helper()
+	session, err := client.NewInProcessClient(newInstance(tb, options))
 	if err == nil {
 		_, err = session.Initialize(tb.Context(), mcp.InitializeRequest{})
 	}
@@ -133,68 +137,3 @@ func facts(answer string) []string {
 	return lines
 }
 
-// manifestOf has this many components, each with three stories and five props.
-func manifestOf(count int) string {
-	var rows []string
-	for i := range count {
-		var props, stories []string
-		for j := range 5 {
-			props = append(props, fmt.Sprintf(`"prop%d": {"tsType": {"name": "string"}, "description": "What the prop is for."}`, j))
-		}
-		for j := range 3 {
-			stories = append(stories, fmt.Sprintf(`{"id": "widget%d--case%d", "name": "Case %[2]d", "snippet": "<Widget />"}`, i, j))
-		}
-		rows = append(rows, fmt.Sprintf(`"widget%d": {"name": "Widget%[1]d", "description": "One of many widgets.", "reactDocgen": {"props": {%s}}, "stories": [%s]}`,
-			i, strings.Join(props, ","), strings.Join(stories, ",")))
-	}
-	return `{"v": 0, "components": {` + strings.Join(rows, ",") + `}}`
-}
-
-// slowRef is a Storybook that takes this long over each answer.
-func slowRef(b *testing.B, id string, components int, delay time.Duration) composition.Source {
-	manifest := []byte(manifestOf(components))
-	host := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		time.Sleep(delay)
-		if r.URL.Path != "/"+componentsFile {
-			w.WriteHeader(http.StatusNotFound)
-			return
-		}
-		_, _ = w.Write(manifest)
-	}))
-	b.Cleanup(host.Close)
-	return composition.Source{ID: id, Title: id, URL: host.URL}
-}
-
-func BenchmarkListSlowSources(b *testing.B) {
-	for _, count := range []int{1, 10} {
-		b.Run(fmt.Sprint("sources=", count), func(b *testing.B) {
-			options := composition.Options{Settings: composition.Settings{CacheTTL: "0s"}}
-			for i := range count {
-				options.Sources = append(options.Sources, slowRef(b, fmt.Sprint("ref", i), 50, 200*time.Millisecond))
-			}
-			call := start(b, options)
-			for b.Loop() {
-				if text, _ := call("list-all-documentation", nil); strings.Count(text, "(widget49)") != count {
-					b.Fatal(text)
-				}
-			}
-		})
-	}
-}
-
-func BenchmarkCachedCall(b *testing.B) {
-	for _, tool := range []string{"list-all-documentation", "get-documentation"} {
-		b.Run(tool, func(b *testing.B) {
-			call := start(b, composition.Options{Sources: []composition.Source{slowRef(b, "big", 2000, 0)}})
-			arguments := map[string]any{"id": "widget1999", "sourceId": "big"}
-			if text, _ := call(tool, arguments); !strings.Contains(text, "widget1999--case2") {
-				b.Fatal(text)
-			}
-			for b.Loop() {
-				if text, failed := call(tool, arguments); failed {
-					b.Fatal(text)
-				}
-			}
-		})
-	}
-}

@@ -189,10 +189,7 @@ func TestURLsAndIDs(t *testing.T) {
 	if diff := cmp.Diff(want, sources); diff != "" {
 		t.Error(diff)
 	}
-	var warnings string
-	for _, warning := range result.Diagnostics {
-		warnings += warning.Summary + "\n"
-	}
+	warnings := fmt.Sprint(result.Diagnostics)
 	testkit.Contains(t, warnings, `offered as "local-ref"`, `"bad" is left out`, `"unset" is left out: it has no url`)
 	testkit.Lacks(t, warnings, "hunter2")
 	if forward := result.Servers[0].Forward; !slices.Equal(forward, []string{"UNSET"}) {

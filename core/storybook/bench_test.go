@@ -1,0 +1,85 @@
+package storybook
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/mcpipe/mcpipe/internal/composition"
+)
+
+// manifestOf has this many components, each with three stories and five props.
+func manifestOf(count int) string {
+	var rows []string
+	for i := range count {
+		var props, stories []string
+		for j := range 5 {
+			props = append(props, fmt.Sprintf(`"prop%d": {"tsType": {"name": "string"}, "description": "What the prop is for."}`, j))
+		}
+		for j := range 3 {
+			stories = append(stories, fmt.Sprintf(`{"id": "widget%d--case%d", "name": "Case %[2]d", "snippet": "<Widget />"}`, i, j))
+		}
+		rows = append(rows, fmt.Sprintf(`"widget%d": {"name": "Widget%[1]d", "description": "One of many widgets.", "reactDocgen": {"props": {%s}}, "stories": [%s]}`,
+			i, strings.Join(props, ","), strings.Join(stories, ",")))
+	}
+	return `{"v": 0, "components": {` + strings.Join(rows, ",") + `}}`
+}
+
+// slowRef is a Storybook that takes this long over each answer.
+func slowRef(b *testing.B, id string, components int, delay time.Duration) composition.Source {
+	manifest := []byte(manifestOf(components))
+	host := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		time.Sleep(delay)
+		if r.URL.Path != "/"+componentsFile {
+			w.WriteHeader(http.StatusNotFound)
+			return
+		}
+		_, _ = w.Write(manifest)
+	}))
+	b.Cleanup(host.Close)
+	return composition.Source{ID: id, Title: id, URL: host.URL}
+}
+
+func BenchmarkListSlowSources(b *testing.B) {
+	for _, count := range []int{1, 10} {
+		b.Run(fmt.Sprint("sources=", count), func(b *testing.B) {
+			options := composition.Options{Settings: composition.Settings{CacheTTL: "0s"}}
+			for i := range count {
+				options.Sources = append(options.Sources, slowRef(b, fmt.Sprint("ref", i), 50, 200*time.Millisecond))
+			}
+			call := start(b, options)
+			for b.Loop() {
+				if text, _ := call("list-all-documentation", nil); strings.Count(text, "(widget49)") != count {
+					b.Fatal(text)
+				}
+			}
+		})
+	}
+}
+
+// BenchmarkCachedCall goes from a request's bytes to the response's. It leaves out
+// the client's decoding, which for a list of 2,000 components takes several times as long.
+func BenchmarkCachedCall(b *testing.B) {
+	for _, tool := range []string{"list-all-documentation", "get-documentation"} {
+		b.Run(tool, func(b *testing.B) {
+			instance := newInstance(b, composition.Options{Sources: []composition.Source{slowRef(b, "big", 2000, 0)}})
+			request := fmt.Appendf(nil, `{"jsonrpc": "2.0", "id": 1, "method": "tools/call",
+				"params": {"name": %q, "arguments": {"id": "widget1999", "sourceId": "big"}}}`, tool)
+			call := func() {
+				response, err := json.Marshal(instance.HandleMessage(b.Context(), request))
+				if err != nil || !bytes.Contains(response, []byte("widget1999--case2")) {
+					b.Fatalf("%v: %.500s", err, response)
+				}
+			}
+			call()
+			for b.Loop() {
+				call()
+			}
+		})
+	}
+}
