@@ -129,7 +129,7 @@ func (c Client) get(ctx context.Context, path string) ([]byte, error) {
 func (c Client) failure(err error) error {
 	remedy := "Check the registry's URL and your network, or try again later."
 	if status, ok := errors.AsType[*fetch.StatusError](err); ok && (status.Code == http.StatusUnauthorized || status.Code == http.StatusForbidden) {
-		remedy = "Name the variable that holds a valid token with token_env, or --token-env."
+		remedy = "Name the variable that holds a valid token with token_env, or --registry-token-env."
 	}
 	return sdk.Diagnostic{Severity: sdk.Error, Summary: "cannot read the registry: " + err.Error(), Remedy: remedy}
 }

@@ -15,10 +15,18 @@ import (
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
-// PackageServer returns the server that runs a package of a kind (npm, pypi, nuget or oci) with no settings.
-func PackageServer(kind, identifier, version string) (sdk.Server, error) {
+// PackageServer returns the server that runs a package of a kind (npm, pypi, nuget or oci)
+// with the given arguments, and with the named variables of the user's.
+func PackageServer(kind, identifier, version string, variables, args []string) (sdk.Server, error) {
+	p := pkg{kind: kind, identifier: identifier, version: version}
+	for _, name := range variables {
+		p.env = append(p.env, field{name: name, required: true})
+	}
+	for _, arg := range args {
+		p.args = append(p.args, field{value: &arg})
+	}
 	b := &builder{Plan: Plan{Server: sdk.Server{Origin: sdk.Origin{Details: map[string]string{}}}}}
-	err := pkg{kind: kind, identifier: identifier, version: version}.build(b)
+	err := p.build(b)
 	return b.Server, err
 }
 
@@ -28,6 +36,9 @@ func (p pkg) build(b *builder) error {
 	}
 	b.Server.Transport, b.Server.Env = sdk.Stdio, map[string]sdk.Value{}
 	b.Server.Origin.Details["package"] = p.spec()
+	if p.mirror() != "" {
+		b.Server.Origin.Details["package registry"] = fetch.Public(p.mirror())
+	}
 	for _, variable := range p.env {
 		b.environment(variable)
 	}
@@ -81,6 +92,9 @@ func (p pkg) spec() string {
 		}
 		if p.version == "" || strings.ContainsAny(image[strings.LastIndexByte(image, '/')+1:], ":@") {
 			return image
+		}
+		if strings.HasPrefix(p.version, "sha256:") {
+			return image + "@" + p.version
 		}
 		return image + ":" + p.version
 	case p.version == "" || p.kind == "mcpb":
