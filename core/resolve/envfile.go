@@ -18,7 +18,12 @@ func ReadEnvFile(path string) (map[string]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the env_file: %w", err)
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return ParseEnvFile(path, data)
+}
+
+// ParseEnvFile is [ReadEnvFile] for content that is not on disk yet.
+func ParseEnvFile(path string, data []byte) (map[string]string, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the env_file %s: %w", path, err)
 	}
