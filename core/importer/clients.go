@@ -1,0 +1,190 @@
+package importer
+
+import (
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mcpipe/mcpipe/core/edit"
+	"github.com/mcpipe/mcpipe/core/normalize"
+	"github.com/mcpipe/mcpipe/internal/diag"
+	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/dialect"
+)
+
+// client is a client in use here, and so a target.
+type client struct {
+	name        string
+	definitions []*definition
+	diagnostics sdk.Diagnostics
+	// document is what its emitter makes of its own servers, and file is that document as it is now.
+	document sdk.Document
+	file     *edit.File
+	// excluded names the servers that it must not get, since it has them in another way.
+	excluded []string
+}
+
+// definition is a server as one client has it.
+type definition struct {
+	sdk.Server
+	client *client
+	// entries are where it stands in the client's document.
+	entries []sdk.Entry
+	// doubtful says that reading it gave a warning, so something may have been lost.
+	doubtful bool
+}
+
+// findClients reads the clients that have a file here, unless another reader has claimed it.
+func (im *importer) findClients(ctx context.Context, claimed []string) {
+	settings := im.settings()
+	settings.Scope, settings.Env = im.Scope, map[string]string{}
+	for _, pair := range os.Environ() {
+		name, value, _ := strings.Cut(pair, "=")
+		settings.Env[name] = value
+	}
+	var reading sync.WaitGroup
+	for _, d := range im.Clients {
+		paths := d.Paths(settings)
+		present := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !exists(path) })
+		if slices.ContainsFunc(present, func(path string) bool { return slices.Contains(claimed, path) }) {
+			continue
+		}
+		c := &client{name: d.Name}
+		if len(present) > 0 {
+			reading.Go(func() { im.read(ctx, c) })
+		} else if len(paths) == 0 || !im.hasFolderOf(d) {
+			continue
+		}
+		im.clients, claimed = append(im.clients, c), append(claimed, present...)
+	}
+	reading.Wait()
+	for _, c := range im.clients {
+		im.diagnostics = append(im.diagnostics, c.diagnostics...)
+	}
+}
+
+// hasFolderOf finds a client that a project uses for other things than servers.
+func (im *importer) hasFolderOf(d dialect.Dialect) bool {
+	folder := path.Dir(d.Files[0].Path)
+	if d.Name == "claude-code" {
+		folder = ".claude"
+	}
+	return im.Scope == sdk.ScopeProject && im.root != im.Dirs.Home && d.Files[0].Scope != sdk.ScopeUser &&
+		folder != "." && exists(filepath.Join(im.root, folder))
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// defaultTargets gives a project with no client the commonest ones.
+func (im *importer) defaultTargets() {
+	if len(im.clients) > 0 {
+		return
+	}
+	for _, name := range []string{"claude-code", "cursor", "vscode"} {
+		// In a plugin's own folder, .mcp.json is the plugin's.
+		if name != "claude-code" || !slices.ContainsFunc(im.sources, func(s source) bool { return s.path == "." }) {
+			im.clients = append(im.clients, &client{name: name})
+		}
+	}
+}
+
+func (im *importer) read(ctx context.Context, c *client) {
+	settings := im.settings()
+	settings.Scope = im.Scope
+	loaded := im.load(ctx, c.name, settings)[0]
+	c.diagnostics = loaded.Diagnostics
+	doubted := map[sdk.Diagnostic]bool{}
+	for _, d := range loaded.Diagnostics {
+		doubted[sdk.Diagnostic{File: d.File, Line: d.Line}] = true
+	}
+	for _, server := range loaded.Servers {
+		if isBridge(server) {
+			c.warn(server, "runs through another pipeline, so it was not imported", "Keep that pipeline, or write the server's block yourself and remove this entry.")
+			continue
+		}
+		normal, warnings, err := normalize.Server(server, im.root)
+		if c.diagnostics = append(c.diagnostics, warnings...); err != nil {
+			c.warn(server, "was not imported: "+diag.From(err).Summary, diag.From(err).Remedy)
+			continue
+		}
+		doubtful := doubted[sdk.Diagnostic{File: server.Origin.File, Line: server.Origin.Line}]
+		c.definitions = append(c.definitions, &definition{Server: normal, client: c, doubtful: doubtful})
+	}
+	if len(c.definitions) == 0 || c.diagnostics.HasErrors() {
+		return
+	}
+	if err := im.locateEntries(ctx, c, settings); err != nil {
+		c.diagnostics = append(c.diagnostics, diag.From(err))
+	}
+}
+
+// warn tells of an entry that stays as it is, with its name taken.
+func (c *client) warn(server sdk.Server, clause, remedy string) {
+	c.excluded = append(c.excluded, server.Name)
+	c.diagnostics = append(c.diagnostics, sdk.Diagnostic{
+		Severity: sdk.Warning, File: server.Origin.File, Line: server.Origin.Line, Summary: "server " + quote(server.Name) + " " + clause, Remedy: remedy,
+	})
+}
+
+func isBridge(server sdk.Server) bool {
+	program := strings.TrimSuffix(filepath.Base(server.Command.String()), ".exe")
+	return program == "mcpipe" && slices.ContainsFunc(server.Args, func(arg sdk.Value) bool { return arg.String() == "--pipeline" })
+}
+
+// load asks one process of a loader about each of the blocks. A failure is an error among the diagnostics.
+func (im *importer) load(ctx context.Context, loader string, blocks ...sdk.Settings) []sdk.LoadResult {
+	results := make([]sdk.LoadResult, len(blocks))
+	plugin, startErr := im.Host.Start(ctx, sdk.KindLoader, loader)
+	if startErr == nil {
+		defer plugin.Close()
+	}
+	for i, settings := range blocks {
+		err := startErr
+		if err == nil {
+			results[i], err = plugin.Load(ctx, sdk.LoadRequest{Settings: settings, CacheDir: filepath.Join(im.Dirs.Cache, loader), Offline: true})
+		}
+		if err != nil {
+			results[i].Diagnostics = append(results[i].Diagnostics, diag.From(err))
+		}
+	}
+	return results
+}
+
+// locateEntries asks the client's emitter for the keys of its servers, since a loader tells only their lines.
+func (im *importer) locateEntries(ctx context.Context, c *client, settings sdk.Settings) error {
+	plugin, err := im.Host.Start(ctx, sdk.KindEmitter, c.name)
+	if err != nil {
+		return err
+	}
+	defer plugin.Close()
+	request, byName := sdk.EmitRequest{Settings: settings}, map[string]*definition{}
+	for _, d := range c.definitions {
+		request.Servers, byName[d.Name] = append(request.Servers, d.Server), d
+	}
+	slices.SortFunc(request.Servers, func(a, b sdk.Server) int { return strings.Compare(a.Name, b.Name) })
+	result, err := plugin.Emit(ctx, request)
+	if err != nil || len(result.Documents) == 0 || !exists(result.Documents[0].Path) {
+		return err
+	}
+	c.document = result.Documents[0]
+	data, err := os.ReadFile(c.document.Path)
+	if err != nil {
+		return err
+	}
+	if c.file, err = edit.Open(c.document.Path, data, c.document.Format); err != nil {
+		return err
+	}
+	for _, entry := range c.document.Entries {
+		if _, _, ok := c.file.Entry(entry.Key); ok && byName[entry.Server].Origin.File == c.document.Path {
+			byName[entry.Server].entries = append(byName[entry.Server].entries, entry)
+		}
+	}
+	return nil
+}

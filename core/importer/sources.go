@@ -1,0 +1,144 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// pluginDepth is how many folders deep a project's plugins are looked for.
+const pluginDepth = 4
+
+// source is a source block of the new pipeline.
+type source struct {
+	kind, label, scope, path, prefix string
+	installed                        bool
+	// client is set if the source gives only those servers of a client that stay in its file.
+	client  *client
+	servers []sdk.Server
+}
+
+// findPlugins adds the plugins that have servers, and returns the files that are theirs.
+func (im *importer) findPlugins(ctx context.Context) (claimed []string) {
+	candidates := im.pluginCandidates()
+	if len(candidates) == 0 {
+		return nil
+	}
+	blocks := make([]sdk.Settings, len(candidates))
+	for i, s := range candidates {
+		if blocks[i] = im.settings(); s.installed {
+			blocks[i].Options = []byte(`{"installed":true}`)
+		} else {
+			blocks[i].Path = filepath.Join(im.root, s.path)
+		}
+	}
+	for i, result := range im.load(ctx, "claude-plugin", blocks...) {
+		im.addSource(candidates[i], result)
+		claimed = append(claimed, result.Files...)
+	}
+	return claimed
+}
+
+func (im *importer) pluginCandidates() (candidates []source) {
+	if im.Scope == sdk.ScopeUser {
+		return []source{{kind: "claude-plugin", label: "installed", installed: true}}
+	}
+	labels := map[string]bool{}
+	_ = filepath.WalkDir(im.root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return nil //nolint:nilerr // A folder that cannot be read holds no plugin to offer.
+		}
+		relative, _ := filepath.Rel(im.root, path)
+		relative = filepath.ToSlash(relative)
+		name := entry.Name()
+		if relative != "." && (name[0] == '.' || slices.Contains([]string{"node_modules", "vendor", "testdata"}, name)) {
+			return filepath.SkipDir
+		}
+		if exists(filepath.Join(path, ".claude-plugin", "plugin.json")) {
+			label := unique("plugin-"+name, func(label string) bool { return labels[label] })
+			labels[label] = true
+			candidates = append(candidates, source{kind: "claude-plugin", label: label, path: relative})
+		}
+		if strings.Count(relative, "/")+1 >= pluginDepth {
+			return filepath.SkipDir
+		}
+		return nil
+	})
+	return candidates
+}
+
+func (im *importer) findStorybook(ctx context.Context) {
+	if im.Scope == sdk.ScopeProject && exists(filepath.Join(im.root, ".storybook")) {
+		im.addSource(source{kind: "storybook"}, im.load(ctx, "storybook", im.settings())[0])
+	}
+}
+
+// addSource leaves out a source that fails: its files are not at stake, and it can be added later.
+func (im *importer) addSource(s source, result sdk.LoadResult) {
+	for _, d := range result.Diagnostics {
+		if d.Severity == sdk.Error {
+			d.Severity, d.Summary = sdk.Warning, fmt.Sprintf("the source %q was left out: %s", s.kind, d.Summary)
+		}
+		im.diagnostics = append(im.diagnostics, d)
+	}
+	if s.servers = result.Servers; len(s.servers) > 0 && !result.Diagnostics.HasErrors() {
+		im.sources = append(im.sources, s)
+	}
+}
+
+// keep leaves a server in its client's file, which becomes a source for it.
+func (im *importer) keep(d *definition, reason string) {
+	im.tell(sdk.Note, d.Origin, fmt.Sprintf("server %q stays in this file, because %s", d.Name, reason),
+		"The pipeline reads it from here, and never changes it.")
+	d.client.excluded = append(d.client.excluded, d.Name)
+	at := slices.IndexFunc(im.sources, func(s source) bool { return s.client == d.client })
+	if at < 0 {
+		at, im.sources = len(im.sources), append(im.sources, source{kind: d.client.name, scope: im.Scope, client: d.client})
+	}
+	im.sources[at].servers = append(im.sources[at].servers, d.Server)
+}
+
+// separateSources gives a prefix to each plugin or Storybook whose server would lose its name to another.
+func (im *importer) separateSources() {
+	taken := map[string]bool{}
+	for _, c := range im.clients {
+		for _, d := range c.definitions {
+			taken[d.Name] = true
+		}
+	}
+	for i := range im.sources {
+		s := &im.sources[i]
+		if s.client != nil {
+			continue
+		}
+		if at := slices.IndexFunc(s.servers, func(server sdk.Server) bool { return taken[server.Name] }); at >= 0 {
+			s.prefix = cmp.Or(s.label, "local") + "-"
+			im.tell(sdk.Warning, s.servers[at].Origin,
+				fmt.Sprintf("another server is named %q too, so this source's names start with %q", s.servers[at].Name, s.prefix),
+				"If they are the same server, remove one of them from the pipeline.")
+		}
+		for _, server := range s.servers {
+			taken[s.prefix+server.Name] = true
+			for _, c := range im.clients {
+				if s.installed && c.name == "claude-code" { // it starts its plugins itself
+					c.excluded = append(c.excluded, s.prefix+server.Name)
+				}
+			}
+		}
+	}
+}
+
+// unique numbers a name until it is free.
+func unique(name string, taken func(string) bool) string {
+	free := name
+	for n := 2; taken(free); n++ {
+		free = fmt.Sprintf("%s_%d", name, n)
+	}
+	return free
+}
