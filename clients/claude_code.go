@@ -26,7 +26,7 @@ func claudeCode() dialect.Dialect {
 		Transports: typed(),
 		Keys: dialect.Keys{
 			Type: "type", Command: "command", Args: "args", Env: "env", Headers: "headers", HeadersHelper: "headersHelper", Timeout: "timeout",
-			OAuth: claudeOAuth(),
+			OAuth: claudeOAuth(), Connection: []string{"oauthClientId", "oauthScopes"},
 		},
 		Syntax: dialect.Syntax{
 			Variable: "${NAME}", Defaults: dialect.DefaultIfUnset,
@@ -57,6 +57,10 @@ func claudeReservedNames() []string { return []string{"workspace", "computer-use
 // readClaude also reads two fields that Claude Code ignores, and whose meaning is plain.
 func readClaude(r *dialect.Reading) {
 	r.Keys.Description, r.Keys.Cwd = "description", "cwd"
+	if r.Get("oauth.clientId") != nil { // these repeat it for Copilot CLI
+		r.Take("oauthClientId")
+		r.Take("oauthScopes")
+	}
 }
 
 func writeClaude(w *dialect.Writing) {
@@ -68,7 +72,7 @@ func writeClaude(w *dialect.Writing) {
 	for _, name := range variablesIn(w.Server, sdk.FieldHeaders) {
 		w.Caveat(name, `\$\{`, "expands headers twice, and will change the ${...} inside "+name)
 	}
-	shareExtra(w, "claude-code", "copilot")
+	writeShared(w, "claude-code", "copilot")
 }
 
 func blankedByClaude(name string) bool {

@@ -23,8 +23,8 @@ func copilot() dialect.Dialect {
 		Keys: dialect.Keys{
 			Type: "type", Command: "command", Args: "args", Env: "env", Cwd: "cwd", Headers: "headers",
 			Disabled: "disabled", Tools: "tools", ExcludeTools: "excludeTools", Timeout: "timeout",
-			OAuth:      dialect.OAuthKeys{ClientID: "oauthClientId", Scopes: "oauthScopes", CallbackPort: "auth.redirectPort"},
-			Connection: []string{"oauth", "oauthPublicClient"},
+			OAuth:      copilotOAuth(),
+			Connection: []string{"oauth", "oauthClientId", "oauthScopes", "oauthPublicClient", "auth"},
 		},
 		Syntax: dialect.Syntax{
 			Variable: "${NAME}", Bare: true, Defaults: dialect.DefaultIfUnset,
@@ -35,9 +35,15 @@ func copilot() dialect.Dialect {
 	}
 }
 
+func copilotOAuth() dialect.OAuthKeys {
+	return dialect.OAuthKeys{ClientID: "oauthClientId", Scopes: "oauthScopes", CallbackPort: "auth.redirectPort"}
+}
+
 func copilotFile(d *dialect.Dialect, config *dialect.Config) {
 	if isSharedFile(*config) {
-		d.ReservedNames = claudeReservedNames()
+		// Copilot calls Claude Code's nested spelling deprecated, but reads it.
+		d.ReservedNames, d.Keys.OAuth = claudeReservedNames(), claudeOAuth()
+		d.Keys.OAuth.ServerMetadataURL = ""
 		return
 	}
 	if top := config.Top; inProject(*config) && top != nil && top.Get("mcpServers") == nil {
@@ -50,6 +56,10 @@ func copilotFile(d *dialect.Dialect, config *dialect.Config) {
 }
 
 func readCopilot(r *dialect.Reading) {
+	r.Keys.OAuth = copilotOAuth()
+	if r.Get("oauthScopes") != nil {
+		r.Take("oauth.scopes")
+	}
 	r.Rename("oauth.clientId", "oauthClientId")
 	r.Rename("oauth.callbackPort", "auth.redirectPort")
 }
@@ -75,8 +85,7 @@ func writeCopilot(w *dialect.Writing) {
 		ownOAuth(w).Scopes = nil
 		w.Gap("takes OAuth scopes only with a client ID")
 	}
-	shareExtra(w, "copilot", "claude-code")
-	w.Described()
+	writeShared(w, "copilot", "claude-code")
 	if address := w.Get("url"); address != nil && !parsesUnexpanded(address.Text) {
 		w.Gap("needs a URL that parses before its variables are expanded")
 	}

@@ -20,6 +20,6 @@ func factory() dialect.Dialect {
 		},
 		Syntax:    dialect.Syntax{Variable: "${NAME}", Defaults: dialect.DefaultIfEmpty, Fields: []sdk.Field{sdk.FieldEnv, sdk.FieldHeaders}},
 		PassesEnv: true,
-		Hooks:     dialect.Hooks{Write: refuseEmptyToolList, Check: rejects("Factory Droid", trailingCommas, byteOrderMark)},
+		Hooks:     dialect.Hooks{Read: emptyToolListIsNoFilter, Write: refuseEmptyToolList, Check: rejects("Factory Droid", trailingCommas, byteOrderMark)},
 	}
 }

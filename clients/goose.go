@@ -40,10 +40,7 @@ func readGoose(r *dialect.Reading) {
 		return
 	}
 	r.Rename("env", "envs")
-	r.Described()
-	if len(r.Server.Tools) == 0 {
-		r.Server.Tools = nil
-	}
+	emptyToolListIsNoFilter(r)
 	if r.Server.Transport == sdk.Stdio {
 		return
 	}

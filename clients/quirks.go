@@ -40,6 +40,14 @@ func alwaysArgs(w *dialect.Writing) {
 	}
 }
 
+// emptyToolListIsNoFilter reads an entry of a client in which an empty list offers every tool.
+func emptyToolListIsNoFilter(r *dialect.Reading) {
+	r.Described()
+	if len(r.Server.Tools) == 0 {
+		r.Server.Tools = nil
+	}
+}
+
 // refuseEmptyToolList is for a client in which an empty list of tools does not hide them all.
 func refuseEmptyToolList(w *dialect.Writing) {
 	if w.Server.Tools != nil && !slices.ContainsFunc(w.Server.Tools, w.Server.Offers) {

@@ -12,10 +12,16 @@ import (
 // There the two must spell a server alike, or it would be bridged for no reason.
 func isSharedFile(config dialect.Config) bool { return filepath.Base(config.Path) == ".mcp.json" }
 
-// shareExtra writes both clients' vendor fields to the file that they share. Each ignores the other's.
-func shareExtra(w *dialect.Writing, own, other string) {
-	if !isSharedFile(w.Config) || w.Server.Extra[other] == nil {
+// writeShared finishes an entry. In the shared file it gets what either client
+// needs, since each ignores the other's fields.
+func writeShared(w *dialect.Writing, own, other string) {
+	w.Described()
+	if !isSharedFile(w.Config) {
 		return
+	}
+	if id := w.Get("oauth.clientId"); id != nil && w.Get("oauth.scopes") != nil { // Copilot does not read nested scopes
+		w.Set("oauthClientId", id)
+		w.Set("oauthScopes", w.Server.OAuth.Scopes)
 	}
 	var mine, theirs map[string]json.RawMessage
 	if json.Unmarshal(w.Server.Extra[other], &theirs) != nil || theirs == nil {
