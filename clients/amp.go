@@ -8,10 +8,16 @@ import (
 func amp() dialect.Dialect {
 	return dialect.Dialect{
 		Name: "amp", Title: "Amp",
-		Files:      []dialect.File{{Path: ".amp/settings.json"}, {Scope: user, Path: "~/.config/amp/settings.json"}},
+		Files: []dialect.File{
+			{Path: ".amp/settings.json", HidesRest: true},
+			{Path: ".amp/settings.jsonc", IfPresent: true},
+			{Scope: user, Path: "${AMP_SETTINGS_FILE:-~/.config/amp/settings.json}", HidesRest: true},
+			{Scope: user, Path: "~/.config/amp/settings.jsonc", IfPresent: true},
+		},
 		Root:       []string{"amp.mcpServers"},
-		Transports: untyped(sdk.Stdio, sdk.HTTP),
+		Transports: untyped(sdk.Stdio, sdk.HTTP, sdk.SSE),
 		Keys:       dialect.Keys{Command: "command", Args: "args", Env: "env", Headers: "headers"},
-		Syntax:     dialect.Syntax{Variable: "${NAME}", Fields: []sdk.Field{sdk.FieldURL, sdk.FieldHeaders}},
+		Syntax:     dialect.Syntax{Variable: "${NAME}"},
+		PassesEnv:  true,
 	}
 }

@@ -99,8 +99,8 @@ func TestLoadFiles(t *testing.T) {
 	} {
 		result := sdktest.Load(t, plain().Loader(), test.block)
 		command := ""
-		for _, server := range result.Servers {
-			command += server.Command.String()
+		if len(result.Servers) == 1 {
+			command = result.Servers[0].Command.String()
 		}
 		said := messages(result.Diagnostics)
 		if command != test.command || !strings.Contains(said, test.message) || (said == "") != (test.message == "") || len(result.Files) == 0 {
