@@ -47,7 +47,7 @@ func change(t *rapid.T, format sdk.Format, data []byte, changes []edit.Change) [
 	result, err := open(t, format, data).Apply(changes)
 	if err != nil {
 		asked, _ := json.Marshal(changes)
-		t.Fatalf("FAILED changing %q by %s: %v", data, asked, err)
+		t.Fatalf("changing %q by %s: %v", data, asked, err)
 	}
 	return result.Data
 }
@@ -66,7 +66,7 @@ func TestAddingThenRemovingRestoresEveryByte(t *testing.T) {
 			after, removals = change(t, format, after, removals[:1]), removals[1:]
 		}
 		if after = change(t, format, after, removals); !bytes.Equal(before, after) {
-			t.Fatalf("FAILED before %q\nadded %q\nafter %q", before, added, after)
+			t.Fatalf("before %q\nadded %q\nafter %q", before, added, after)
 		}
 	})
 }
@@ -106,10 +106,10 @@ func TestEntriesEndAsAsked(t *testing.T) {
 			}
 			strict := format == sdk.JSON && json.Valid(data)
 			if data = change(t, format, data, changes); strict && !json.Valid(data) {
-				t.Fatalf("FAILED no longer strict JSON: %q", data)
+				t.Fatalf("no longer strict JSON: %q", data)
 			}
 			if diff := cmp.Diff(want, read()); diff != "" {
-				t.Fatalf("FAILED in %q (-want +got):\n%s", data, diff)
+				t.Fatalf("in %q (-want +got):\n%s", data, diff)
 			}
 		}
 	})

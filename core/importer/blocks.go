@@ -71,12 +71,10 @@ func (im *importer) makeBlocks() {
 // obstacle says why a definition cannot become a block, if it cannot.
 func (im *importer) obstacle(d *definition) string {
 	switch {
-	case d.doubtful:
-		return "reading it gave a warning"
+	case d.doubt != "":
+		return d.doubt
 	case !slices.ContainsFunc(d.entries, func(entry sdk.Entry) bool { return entry.Key.Name == d.Name }):
 		return "mcpipe would not write it to the same place, under the same name"
-	case im.Scope == sdk.ScopeUser && slices.ContainsFunc(d.References(), func(part sdk.Part) bool { return part.Kind == sdk.PartProjectRoot }):
-		return "it depends on the project that the client has open"
 	}
 	server, _, ok := extractSecrets(d.Server)
 	if !ok {

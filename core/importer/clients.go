@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -34,8 +35,8 @@ type definition struct {
 	client *client
 	// entries are where it stands in the client's document.
 	entries []sdk.Entry
-	// doubtful says that reading it gave a warning, so something may have been lost.
-	doubtful bool
+	// doubt, if set, says why it may mean something else outside its client.
+	doubt string
 }
 
 // findClients reads the clients that have a file here, unless another reader has claimed it.
@@ -100,10 +101,6 @@ func (im *importer) read(ctx context.Context, c *client) {
 	settings.Scope = im.Scope
 	loaded := im.load(ctx, c.name, settings)[0]
 	c.diagnostics = loaded.Diagnostics
-	doubted := map[sdk.Diagnostic]bool{}
-	for _, d := range loaded.Diagnostics {
-		doubted[sdk.Diagnostic{File: d.File, Line: d.Line}] = true
-	}
 	for _, server := range loaded.Servers {
 		if isBridge(server) {
 			c.warn(server, "runs through another pipeline, so it was not imported", "Keep that pipeline, or write the server's block yourself and remove this entry.")
@@ -114,8 +111,14 @@ func (im *importer) read(ctx context.Context, c *client) {
 			c.warn(server, "was not imported: "+diag.From(err).Summary, diag.From(err).Remedy)
 			continue
 		}
-		doubtful := doubted[sdk.Diagnostic{File: server.Origin.File, Line: server.Origin.Line}]
-		c.definitions = append(c.definitions, &definition{Server: normal, client: c, doubtful: doubtful})
+		d := &definition{Server: normal, client: c}
+		switch {
+		case slices.ContainsFunc(loaded.Diagnostics, func(d sdk.Diagnostic) bool { return isAbout(d, server) }):
+			d.doubt = "reading it gave a warning"
+		case im.Scope == sdk.ScopeUser && slices.Contains(each(d.References(), sdk.Part.String), sdk.ProjectRoot().String()):
+			d.doubt = "it depends on the project that the client has open"
+		}
+		c.definitions = append(c.definitions, d)
 	}
 	if len(c.definitions) == 0 || c.diagnostics.HasErrors() {
 		return
@@ -125,11 +128,16 @@ func (im *importer) read(ctx context.Context, c *client) {
 	}
 }
 
+// isAbout asks for the name too, since a file may have all its servers on one line.
+func isAbout(d sdk.Diagnostic, server sdk.Server) bool {
+	return d.File == server.Origin.File && d.Line == server.Origin.Line && strings.HasPrefix(d.Summary, "server "+strconv.Quote(server.Name))
+}
+
 // warn tells of an entry that stays as it is, with its name taken.
 func (c *client) warn(server sdk.Server, clause, remedy string) {
 	c.excluded = append(c.excluded, server.Name)
 	c.diagnostics = append(c.diagnostics, sdk.Diagnostic{
-		Severity: sdk.Warning, File: server.Origin.File, Line: server.Origin.Line, Summary: "server " + quote(server.Name) + " " + clause, Remedy: remedy,
+		Severity: sdk.Warning, File: server.Origin.File, Line: server.Origin.Line, Summary: "server " + strconv.Quote(server.Name) + " " + clause, Remedy: remedy,
 	})
 }
 

@@ -55,8 +55,7 @@ func (im *importer) render() []byte {
 	}
 	for _, c := range im.clients {
 		for _, d := range c.definitions {
-			// What was lost in reading it would be lost to other clients.
-			if d.doubtful && !slices.ContainsFunc(im.blocks, func(b *block) bool { return b.server.Name == d.Name }) {
+			if d.doubt != "" && !slices.ContainsFunc(im.blocks, func(b *block) bool { return b.server.Name == d.Name }) {
 				w.block("override", []string{d.Name}, func(w *writer) { w.texts("targets", []string{c.name}) })
 			}
 		}
