@@ -14,6 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -143,26 +144,30 @@ func (f loginFile) remove(ctx context.Context) error {
 		return err
 	}
 	f.store.keyring.discard(ctx, f.keyringTimeout, old)
+	safefile.Sweep(f.path)
 	return os.Remove(f.path)
 }
 
-// replaceFile needs the lock, which lets it use one name and so leave no stray tokens behind after a crash.
+// replaceFile needs the lock. It makes the file private, whatever mode it had.
 func replaceFile(path string, data []byte) error {
-	draft, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	safefile.Sweep(path)
+	staged, err := safefile.Stage(path, data, 0o600)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(data)
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+	defer staged.Discard()
+	if err := staged.Chmod(0o600); err != nil {
 		return err
 	}
 	// Windows refuses while another process reads the file, which takes it only a moment.
 	for range 100 {
-		if err = os.Rename(draft.Name(), path); err == nil || runtime.GOOS != "windows" {
+		if err = staged.Commit(); err == nil || runtime.GOOS != "windows" {
 			break
 		}
 		time.Sleep(10 * time.Millisecond)
+	}
+	if err == nil {
+		_ = safefile.SyncDir(path) // the new file is in use by now, so its keyring items must stay
 	}
 	return err
 }
