@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -137,22 +136,6 @@ func wantError(tb testing.TB, err error, pieces ...string) {
 			tb.Errorf("got the error %v, want one with %q", err, piece)
 		}
 	}
-}
-
-// holdPort keeps a port busy until the listener is closed.
-func holdPort(tb testing.TB) (net.Listener, int) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		tb.Fatal(err)
-	}
-	tb.Cleanup(func() { listener.Close() })
-	return listener, listener.Addr().(*net.TCPAddr).Port
-}
-
-func freePort(tb testing.TB) int {
-	listener, port := holdPort(tb)
-	listener.Close()
-	return port
 }
 
 // fakeKeyring has the limit of Windows. Every call hangs while its lock is held.

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -45,7 +46,7 @@ func TestAFailedLoginKeepsTheTokensAndRegistersAnew(t *testing.T) {
 }
 
 func TestClientIdentity(t *testing.T) {
-	port, otherPort := freePort(t), freePort(t)
+	port, otherPort := oauthtest.FreePort(t), oauthtest.FreePort(t)
 	listed := []string{"https://app.example/callback", fmt.Sprintf("http://127.0.0.1:%d/first", otherPort), fmt.Sprintf("http://localhost:%d/second", port)}
 	for name, test := range map[string]struct {
 		id, secret string
@@ -79,7 +80,6 @@ func TestClientIdentity(t *testing.T) {
 }
 
 func TestLoginRefuses(t *testing.T) {
-	_, busyPort := holdPort(t)
 	metadata := func(key string, value any) oauthtest.Options {
 		return oauthtest.Options{EditMetadata: func(document map[string]any) { document[key] = value }}
 	}
@@ -90,15 +90,17 @@ func TestLoginRefuses(t *testing.T) {
 		options oauthtest.Options
 		change  func(*world)
 	}{
-		"does not offer PKCE":         {options: metadata("code_challenge_methods_supported", nil)},
-		"names another issuer":        {options: metadata("issuer", "https://other.example")},
-		`must use https: "file://`:    {options: metadata("authorization_endpoint", "file://host/page")},
-		"came from issuer":            {options: answer("iss", "https://other.example")},
-		"does not name its issuer":    {options: answer("iss")},
-		"has no code":                 {options: answer("code")},
-		`answered "denied\x1b[2J"`:    {options: answer("error", "denied\x1b[2J")},
-		"does not register clients":   {options: oauthtest.Options{NoRegistration: true}},
-		"choose another with --port":  {change: func(w *world) { w.resource.OAuth.CallbackPort = busyPort }},
+		"does not offer PKCE":       {options: metadata("code_challenge_methods_supported", nil)},
+		"names another issuer":      {options: metadata("issuer", "https://other.example")},
+		`must use https: "file://`:  {options: metadata("authorization_endpoint", "file://host/page")},
+		"came from issuer":          {options: answer("iss", "https://other.example")},
+		"does not name its issuer":  {options: answer("iss")},
+		"has no code":               {options: answer("code")},
+		`answered "denied\x1b[2J"`:  {options: answer("error", "denied\x1b[2J")},
+		"does not register clients": {options: oauthtest.Options{NoRegistration: true}},
+		"choose another with --port": {change: func(w *world) {
+			w.resource.OAuth.CallbackPort, _ = strconv.Atoi(w.site[strings.LastIndex(w.site, ":")+1:])
+		}},
 		"has an Authorization header": {change: func(w *world) { w.resource.Headers = http.Header{"Authorization": {"Bearer mine"}} }},
 		"turn OAuth off":              {change: func(w *world) { w.resource.OAuth.Disabled = true }},
 		"not an http or https URL":    {change: func(w *world) { w.resource.URL = "docs" }},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os/exec"
 	"strings"
@@ -50,4 +51,15 @@ func Login(tb testing.TB, cmd *exec.Cmd, wantCode int) string {
 		tb.Fatalf("%q ended with %v, want exit code %d\n%s", cmd.Args[1:], err, wantCode, output.String())
 	}
 	return output.String()
+}
+
+// FreePort returns a loopback port that was free a moment ago, for a fixed redirect URI.
+func FreePort(tb testing.TB) int {
+	tb.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		tb.Fatal(err)
+	}
+	defer listener.Close()
+	return listener.Addr().(*net.TCPAddr).Port
 }
