@@ -54,6 +54,17 @@ func (r *Registry) Names() []string { return slices.Sorted(maps.Keys(r.servers))
 
 // Start makes a new instance of the built-in that a server names, for mcp-go's in-process transport.
 func (r *Registry) Start(ctx context.Context, definition sdk.Server, process Process) (*server.MCPServer, error) {
+	builtin, err := r.Configure(ctx, definition, process)
+	if err != nil {
+		return nil, err
+	}
+	instance := server.NewMCPServer(builtin.Name(), process.Version, server.WithRecovery())
+	builtin.Setup(instance)
+	return instance, nil
+}
+
+// Configure returns the built-in that a server names, with the server's options.
+func (r *Registry) Configure(ctx context.Context, definition sdk.Server, process Process) (Server, error) {
 	builtin, ok := r.Get(definition.Builtin)
 	if !ok {
 		return nil, fmt.Errorf("there is no built-in server %q; there are: %s", definition.Builtin, strings.Join(r.Names(), ", "))
@@ -71,7 +82,5 @@ func (r *Registry) Start(ctx context.Context, definition sdk.Server, process Pro
 			return nil, fmt.Errorf("the built-in server %q cannot start: %w", definition.Builtin, err)
 		}
 	}
-	instance := server.NewMCPServer(builtin.Name(), process.Version, server.WithRecovery())
-	builtin.Setup(instance)
-	return instance, nil
+	return builtin, nil
 }
