@@ -21,8 +21,6 @@ type Server struct {
 	Targets []string
 	// Source is the ID of the source block that gave it, or [config.OwnSource].
 	Source string
-	// EntryName is its name in the file that it came from, before the source's prefix.
-	EntryName string
 	// TransportGuessed says that its definition declares no transport.
 	TransportGuessed bool
 	// Replaced holds the definitions that lost to this one, earliest first.

@@ -99,10 +99,17 @@ func (r Resolver) Server(ctx context.Context, server sdk.Server) (sdk.Server, er
 
 // Unset lists the variables that a server needs and that have no value today. It runs nothing.
 func (r Resolver) Unset(server sdk.Server) []string {
-	scope := &scope{Resolver: r, server: server, dry: true}
-	_ = scope.readEnvFile(context.Background()) // a missing file is reported where paths are checked
+	file, _ := r.EnvFile(server) // one that cannot be read sets nothing
+	scope := &scope{Resolver: r, server: server, dry: true, file: file}
 	scope.text(context.Background(), "", server.References())
 	return scope.unset
+}
+
+// EnvFile returns the variables in a server's env file, if it has one.
+func (r Resolver) EnvFile(server sdk.Server) (map[string]string, error) {
+	scope := &scope{Resolver: r, server: server, dry: true}
+	err := scope.readEnvFile(context.Background())
+	return scope.file, err
 }
 
 func (r Resolver) absolute(path string) string {

@@ -2,6 +2,7 @@ package secret
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/mcpipe/mcpipe/sdk"
@@ -17,6 +18,16 @@ type Literal struct {
 
 // Replace returns a copy of the server with each literal secret swapped for what with returns.
 func Replace(server sdk.Server, with func(Literal) sdk.Value) sdk.Server {
+	server.Inputs = slices.Clone(server.Inputs)
+	for i, input := range server.Inputs {
+		name := input.ID
+		if input.Secret {
+			name = "secret"
+		}
+		if input.Default != nil && len(literalSpans(name, *input.Default)) > 0 {
+			server.Inputs[i].Default = replaceDefault(with(Literal{Name: input.ID, Text: *input.Default}))
+		}
+	}
 	flag := ""
 	return server.MapValues(func(field sdk.Field, name string, value sdk.Value) sdk.Value {
 		if field == sdk.FieldArgs {
@@ -43,11 +54,17 @@ func Replace(server sdk.Server, with func(Literal) sdk.Value) sdk.Server {
 func replacePart(part sdk.Part, name string, with func(text string) sdk.Value) sdk.Value {
 	if part.Kind == sdk.PartVariable && part.Default != nil {
 		if len(literalSpans(part.Text, *part.Default))+len(literalSpans(name, *part.Default)) > 0 {
-			// A default cannot hold a reference, so the variable keeps it only if it became text.
-			if text, ok := with(*part.Default).Literal(); ok {
-				return sdk.VariableOr(part.Text, text)
+			part.Default = replaceDefault(with(*part.Default))
+		}
+	}
+	if part.Kind == sdk.PartSecretCommand {
+		part.Command = slices.Clone(part.Command)
+		for i, word := range part.Command {
+			if len(tokenSpans(word))+len(urlSpans(word)) > 0 {
+				if text := replaceDefault(with(word)); text != nil {
+					part.Command[i] = *text
+				}
 			}
-			return sdk.Variable(part.Text)
 		}
 	}
 	if part.Kind != sdk.PartText {
@@ -60,6 +77,14 @@ func replacePart(part sdk.Part, name string, with func(text string) sdk.Value) s
 		at = found.end
 	}
 	return sdk.Join(append(pieces, sdk.Text(part.Text[at:]))...)
+}
+
+// replaceDefault is for a place that holds only text: a reference leaves it empty.
+func replaceDefault(replacement sdk.Value) *string {
+	if text, isLiteral := replacement.Literal(); isLiteral && text != "" {
+		return &text
+	}
+	return nil
 }
 
 // FlagName returns an argument if it is a flag whose value is the next argument, else "".

@@ -42,7 +42,9 @@ type File struct {
 	Hash    string   `json:"hash,omitempty"`
 	Entries []Entry  `json:"entries,omitempty"`
 
-	// The rest is in this machine's records alone: what we made, and so may remove.
+	// The rest is in this machine's records alone. Personal marks a file outside project scope, wherever it is.
+	Personal bool `json:"personal,omitempty"`
+	// What we made, and so may remove.
 	Created        bool       `json:"created,omitempty"`
 	CreatedDirs    int        `json:"created_dirs,omitempty"`
 	CreatedParents [][]string `json:"created_parents,omitempty"`

@@ -38,8 +38,8 @@ func (s Store) KeepCopy(hash string, content []byte) error {
 	return savePrivate(s.undoPath(hash), content)
 }
 
-// Copy returns what KeepCopy stored.
-func (s Store) Copy(hash string) ([]byte, error) { return os.ReadFile(s.undoPath(hash)) }
+// CopyPath is where KeepCopy stored a content.
+func (s Store) CopyPath(hash string) string { return s.undoPath(hash) }
 
 // ReadJournal returns the last run's journal, which has no files if there is nothing to undo.
 func (s Store) ReadJournal() (Journal, error) {

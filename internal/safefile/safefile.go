@@ -56,20 +56,32 @@ type Staged struct {
 
 // Stage does all of [Write] that can run out of space. The folder must exist.
 func Stage(path string, data []byte, newMode fs.FileMode) (*Staged, error) {
-	path = Real(path)
-	present, statErr := os.Stat(path)
-	if statErr == nil {
-		newMode = 0o600 // until it has the present file's
+	if present, err := os.Stat(path); err == nil {
+		return StageWithMode(path, data, present.Mode().Perm())
 	}
+	return stage(path, data, newMode, func(*os.File) error { return nil })
+}
+
+// StageWithMode is [Stage] for a file that is to have exactly this mode.
+func StageWithMode(path string, data []byte, mode fs.FileMode) (*Staged, error) {
+	return stage(path, data, 0o600, func(file *os.File) error {
+		if present, err := os.Stat(path); err == nil {
+			keepOwner(file, present)
+		}
+		return file.Chmod(mode)
+	})
+}
+
+func stage(path string, data []byte, newMode fs.FileMode, setRights func(*os.File) error) (*Staged, error) {
+	path = Real(path)
 	s := &Staged{path: path, temp: filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+tempMark+rand.Text()[:8])}
 	file, err := os.OpenFile(s.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, newMode)
 	if err != nil {
 		return nil, s.describe(err)
 	}
 	_, err = file.Write(data)
-	if err == nil && statErr == nil {
-		keepOwner(file, present)
-		err = file.Chmod(present.Mode().Perm())
+	if err == nil {
+		err = setRights(file)
 	}
 	if err == nil {
 		err = file.Sync()
@@ -88,9 +100,6 @@ func (s *Staged) describe(err error) error {
 	}
 	return &fs.PathError{Op: "cannot write", Path: s.path, Err: err}
 }
-
-// Chmod sets the mode that the file will have.
-func (s *Staged) Chmod(mode fs.FileMode) error { return os.Chmod(s.temp, mode) }
 
 // Commit puts the content in place. [SyncDir] then makes that last.
 func (s *Staged) Commit() error {

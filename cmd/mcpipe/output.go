@@ -1,0 +1,151 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"golang.org/x/term"
+
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// envelope is embedded in every --json result.
+type envelope struct {
+	Version     int             `json:"version"`
+	Diagnostics sdk.Diagnostics `json:"diagnostics"`
+}
+
+func newEnvelope(diagnostics sdk.Diagnostics) envelope {
+	return envelope{Version: 1, Diagnostics: append(sdk.Diagnostics{}, diagnostics...)}
+}
+
+// printJSON prints a result with the secrets in its strings masked.
+func (a *app) printJSON(result any) error {
+	return a.writeJSON(result, a.secrets.HideInJSON)
+}
+
+func (a *app) writeJSON(result any, filter func(string) string) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(result); err != nil {
+		return err
+	}
+	a.printedJSON = true
+	_, err := io.WriteString(a.stdout, filter(text.String()))
+	return err
+}
+
+// printf prints part of a result, with secrets masked.
+func (a *app) printf(format string, args ...any) {
+	_, _ = io.WriteString(a.stdout, a.secrets.Hide(fmt.Sprintf(format, args...))) // a closed pipe ends the process by itself
+}
+
+// table lines rows up in columns.
+func table(rows [][]string) string {
+	var text strings.Builder
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = strings.NewReplacer("\t", " ", "\n", " ").Replace(printable(cell))
+		}
+		fmt.Fprintln(columns, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+	}
+	_ = columns.Flush() // a builder takes all
+	return text.String()
+}
+
+// printable keeps other people's text from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// colour is a terminal's code for a style.
+type colour string
+
+const (
+	bold   colour = "1"
+	faint  colour = "2"
+	red    colour = "31"
+	green  colour = "32"
+	yellow colour = "33"
+	cyan   colour = "36"
+)
+
+func isTerminal(stream *os.File) bool {
+	return term.IsTerminal(int(stream.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// painter returns a function that colours text, if the stream is a terminal that wants it.
+func painter(stream *os.File) func(colour, string) string {
+	if !isTerminal(stream) || os.Getenv("NO_COLOR") != "" {
+		return func(_ colour, text string) string { return text }
+	}
+	return func(c colour, text string) string { return "\x1b[" + string(c) + "m" + text + "\x1b[0m" }
+}
+
+// report prints diagnostics on stderr, each once.
+func (a *app) report(diagnostics sdk.Diagnostics) {
+	paint := painter(a.terminal)
+	labels := map[sdk.Severity]string{sdk.Error: paint(red, "Error:"), sdk.Warning: paint(yellow, "Warning:"), sdk.Note: paint(cyan, "Note:")}
+	seen := map[sdk.Diagnostic]bool{}
+	var text strings.Builder
+	for _, diagnostic := range diagnostics {
+		if seen[diagnostic] {
+			continue
+		}
+		seen[diagnostic], diagnostic.File = true, a.shortPath(diagnostic.File)
+		fmt.Fprintln(&text, labels[diagnostic.Severity], printable(diagnostic.Error()))
+		if diagnostic.Remedy != "" {
+			fmt.Fprintln(&text, " ", strings.ReplaceAll(printable(diagnostic.Remedy), "\n", "\n  "))
+		}
+	}
+	fmt.Fprint(a.stderr, text.String())
+}
+
+// conclude reports diagnostics, and fails the command if there is an error among them.
+func (a *app) conclude(diagnostics sdk.Diagnostics) error {
+	if a.report(diagnostics); diagnostics.HasErrors() {
+		return errFailed
+	}
+	return nil
+}
+
+// shortPath shows a path from the working folder if it is in the project, else from the home folder.
+func (a *app) shortPath(path string) string {
+	within := func(dir string) (string, bool) {
+		relative, err := filepath.Rel(dir, path)
+		return relative, dir != "" && err == nil && filepath.IsLocal(relative)
+	}
+	if _, inProject := within(a.root); inProject {
+		here, _ := os.Getwd() // without it, the path stays absolute
+		if relative, _ := within(here); relative != "" && !strings.HasPrefix(relative, filepath.Join("..", "..", "..")) {
+			return relative
+		}
+	}
+	if relative, inHome := within(a.dirs.Home); inHome {
+		return filepath.Join("~", relative)
+	}
+	return path
+}
+
+func plural(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpipe/mcpipe/core/pipeline"
+	"github.com/mcpipe/mcpipe/core/plan"
+)
+
+func newRunCommand(a *app) *cobra.Command {
+	var options pipeline.RunOptions
+	cmd := &cobra.Command{
+		Use:   "run [FILE]",
+		Short: "Load the pipeline's servers and write every client's file",
+		Args:  a.takeFile,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := a.run(cmd.Context(), options)
+			return err
+		},
+	}
+	a.addPlanFlags(cmd, &options)
+	return cmd
+}
+
+// run does one whole run and reports it. The result, if any, has the files that were read.
+func (a *app) run(ctx context.Context, options pipeline.RunOptions) (result *pipeline.Result, err error) {
+	if options.Options, err = a.pipelineOptions(); err != nil {
+		return nil, err
+	}
+	if result, err = pipeline.Run(ctx, options); err != nil {
+		return result, withDiagnostics(result, err)
+	}
+	if a.json {
+		err = a.printJSON(newPlanJSON(result, false))
+	} else {
+		a.printWritten(result.Plan)
+	}
+	if err != nil {
+		return result, err
+	}
+	return result, a.conclude(result.Diagnostics)
+}
+
+// withDiagnostics keeps what the earlier stages said when a later one fails.
+func withDiagnostics(result *pipeline.Result, err error) error {
+	if _, alreadySaid := err.(exitCode); result == nil || alreadySaid { //nolint:errorlint // a wrapped one has more to say
+		return err
+	}
+	return &pipeline.Invalid{Diagnostics: append(result.Diagnostics, diagnosticsOf(err)...)}
+}
+
+func (a *app) printWritten(p *plan.Plan) {
+	verbs := map[plan.Action]string{plan.Create: "created", plan.Update: "updated", plan.Delete: "deleted", plan.Keep: "unchanged", plan.Fail: "failed"}
+	var rows [][]string
+	for _, file := range p.Files {
+		if !file.IsLock || file.Changed() {
+			rows = append(rows, []string{verbs[file.Action], a.shortPath(file.Path), strings.Join(file.Targets, ", "), summarize(file.Changes)})
+		}
+	}
+	a.printf("%s", table(rows))
+}
+
+// summarize names the changed entries of a file, or counts them when they are many.
+func summarize(changes []plan.Change) string {
+	const mostNamed = 6
+	var words []string
+	for _, action := range []plan.Action{plan.Create, plan.Update, plan.Delete, plan.Adopt} {
+		var names []string
+		for _, change := range changes {
+			if change.Action == action {
+				names = append(names, signs(action)+change.Key.Name)
+			}
+		}
+		if len(names) > mostNamed {
+			names = []string{fmt.Sprintf("%s%d entries", signs(action), len(names))}
+		}
+		words = append(words, names...)
+	}
+	return strings.Join(words, " ")
+}
+
+func signs(action plan.Action) string {
+	return map[plan.Action]string{plan.Create: "+", plan.Update: "~", plan.Delete: "-", plan.Adopt: "="}[action]
+}

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	pluginv1 "github.com/mcpipe/mcpipe/proto/mcpipe/plugin/v1"
+)
+
+// version is what Go stamped the build with: a tag, or a commit's pseudo-version.
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" && build.Main.Version != "(devel)" {
+		return build.Main.Version
+	}
+	return "devel"
+}
+
+func newVersionCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "version",
+		Short: "Print mcpipe's version",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			if a.json {
+				return a.printJSON(struct {
+					envelope
+					Mcpipe         string `json:"mcpipe"`
+					PluginProtocol int    `json:"plugin_protocol"`
+				}{newEnvelope(nil), version(), pluginv1.ProtocolVersion})
+			}
+			a.printf("mcpipe %s (plugin protocol %d)\n", version(), pluginv1.ProtocolVersion)
+			return nil
+		},
+	}
+	a.addJSONFlag(cmd)
+	return cmd
+}

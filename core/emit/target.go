@@ -1,0 +1,253 @@
+// Package emit asks each target's plugin for its entries, under the target's
+// policies, and bridges what the client cannot express. It is not part of the
+// Go API that mcpipe offers.
+package emit
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mcpipe/mcpipe/core/config"
+	"github.com/mcpipe/mcpipe/core/host"
+	"github.com/mcpipe/mcpipe/core/merge"
+	"github.com/mcpipe/mcpipe/core/resolve"
+	"github.com/mcpipe/mcpipe/internal/diag"
+	"github.com/mcpipe/mcpipe/internal/safefile"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// Run is what the targets of one run share.
+type Run struct {
+	Pipeline *config.Pipeline
+	// ID is the pipeline's, from the lock file.
+	ID string
+	// Executable is the absolute path of mcpipe.
+	Executable string
+	Resolver   resolve.Resolver
+	Servers    []merge.Server
+
+	// inputSources lists the sources that use each input id.
+	inputSources map[string][]string
+}
+
+// Target is a target block with its running plugin. [Run.Emit] fills in the rest.
+type Target struct {
+	config.Target
+	Plugin   *host.Plugin
+	Settings sdk.Settings
+
+	// Documents and Files have absolute paths.
+	Documents []sdk.Document
+	Files     []sdk.GeneratedFile
+	// Bridged maps the servers that go through `mcpipe connect` to the reasons.
+	Bridged map[string][]string
+	// Given maps the name of each server that the plugin was given to its source.
+	Given map[string]string
+	// Diagnostics with an error mean that the target has failed.
+	Diagnostics sdk.Diagnostics
+
+	run *Run
+	// wanted is what the next call is made for, and native holds the same servers as the client would be given them.
+	wanted []*merge.Server
+	native map[string]sdk.Server
+	// called is what the last call said, which the next one replaces.
+	called sdk.Diagnostics
+}
+
+// Failed reports whether the target's files are to stay as they are.
+func (t *Target) Failed() bool { return t.Diagnostics.HasErrors() || t.called.HasErrors() }
+
+// Inline reports whether the target is written with resolved secrets.
+func (t *Target) Inline() bool { return t.Secrets == config.SecretsInline }
+
+func (t *Target) absolute() bool {
+	return t.Paths == config.PathsAbsolute || t.Settings.Scope != sdk.ScopeProject
+}
+
+func (t *Target) report(severity sdk.Severity, summary, remedy string) {
+	t.Diagnostics = append(t.Diagnostics, t.Diagnostic(severity, t.ID+": "+summary, remedy))
+}
+
+// emit makes the target's entries: native ones first, then again with bridges where those fall short.
+func (t *Target) emit(ctx context.Context, servers []prepared) {
+	t.Bridged, t.native = map[string][]string{}, make(map[string]sdk.Server, len(servers))
+	var gaps []sdk.Gap
+	for _, server := range servers {
+		if !server.GoesTo(t.Target) || t.Gateway && server.Disabled {
+			continue
+		}
+		t.wanted = append(t.wanted, server.Server)
+		if !t.Gateway {
+			gaps = append(gaps, t.adapt(ctx, server)...)
+		}
+	}
+	if t.Failed() {
+		return
+	}
+	gaps = append(gaps, t.call(ctx)...)
+	if t.Failed() || t.Gateway {
+		t.warnOfGaps(gaps)
+		return
+	}
+	changed := t.leaveOwnEntries()
+	if t.applyPolicy(gaps) || changed {
+		t.callWithBridges(ctx)
+	}
+}
+
+// leaveOwnEntries drops the servers that a source read from this target's own file.
+func (t *Target) leaveOwnEntries() bool {
+	isOwn := map[string]bool{"": false}
+	inOwnFile := func(server merge.Server) bool {
+		own, known := isOwn[server.Origin.File]
+		if !known {
+			own = slices.ContainsFunc(t.Documents, func(d sdk.Document) bool { return safefile.Real(d.Path) == safefile.Real(server.Origin.File) })
+			isOwn[server.Origin.File] = own
+		}
+		return own
+	}
+	return t.drop(func(server *merge.Server) bool {
+		own := inOwnFile(*server)
+		if !own && !slices.ContainsFunc(server.Replaced, inOwnFile) {
+			return false
+		}
+		if !own && len(server.Supersedes) == 0 || len(server.OverrideLines) > 0 {
+			t.report(sdk.Warning, fmt.Sprintf("the file has its own entry for server %q, which stays as it is", server.Name),
+				"This file is a source too. To have the pipeline's definition there, move the entry out of it.")
+		}
+		return true
+	})
+}
+
+func (t *Target) drop(unwanted func(*merge.Server) bool) bool {
+	before := len(t.wanted)
+	t.wanted = slices.DeleteFunc(t.wanted, func(server *merge.Server) bool {
+		if !unwanted(server) {
+			return false
+		}
+		delete(t.native, server.Name)
+		delete(t.Bridged, server.Name)
+		return true
+	})
+	return len(t.wanted) != before
+}
+
+// applyPolicy does what `unsupported` says about the gaps, and reports whether the plugin must be asked again.
+func (t *Target) applyPolicy(gaps []sdk.Gap) bool {
+	byServer := map[string][]sdk.Gap{}
+	for _, gap := range gaps {
+		byServer[gap.Server] = append(byServer[gap.Server], gap)
+	}
+	changed := t.drop(func(server *merge.Server) bool { return server.Disabled && len(byServer[server.Name]) > 0 })
+	for _, server := range t.wanted {
+		gaps := byServer[server.Name]
+		if len(gaps) == 0 {
+			continue
+		}
+		var reasons []string
+		for _, gap := range gaps {
+			if !slices.Contains(reasons, gap.Reason) {
+				reasons = append(reasons, gap.Reason)
+			}
+		}
+		why := strings.Join(reasons, "; ")
+		switch losesFilter := slices.ContainsFunc(gaps, func(g sdk.Gap) bool { return g.LosesToolFilter }); {
+		case t.Unsupported == config.UnsupportedBridge, t.Unsupported == config.UnsupportedWarn && server.Transport == sdk.Builtin:
+			t.Bridged[server.Name], changed = reasons, true
+		case t.Unsupported == config.UnsupportedError || losesFilter:
+			t.report(sdk.Error, fmt.Sprintf("server %q cannot be written as it is: %s", server.Name, why),
+				`Set unsupported = "bridge", or exclude the server from this target.`)
+		default:
+			t.report(sdk.Warning, fmt.Sprintf("server %q will not behave as declared: %s", server.Name, why),
+				`Set unsupported = "bridge" to have it exact.`)
+		}
+	}
+	return changed && !t.Failed()
+}
+
+func (t *Target) callWithBridges(ctx context.Context) {
+	t.warnOfGaps(slices.DeleteFunc(t.call(ctx), func(gap sdk.Gap) bool { return t.Bridged[gap.Server] == nil }))
+}
+
+// warnOfGaps is for gaps in a bridge itself, where no entry can be right.
+func (t *Target) warnOfGaps(gaps []sdk.Gap) {
+	for _, gap := range gaps {
+		t.called = append(t.called, t.Diagnostic(sdk.Warning,
+			fmt.Sprintf("%s: no entry for server %q can be exact: %s", t.ID, gap.Server, gap.Reason),
+			`Give the server an env_file, which the bridge reads itself, or set secrets = "inline" on the target.`))
+	}
+}
+
+// call asks the plugin for the wanted servers' entries, and returns the gaps in them.
+func (t *Target) call(ctx context.Context) []sdk.Gap {
+	request := sdk.EmitRequest{Settings: t.Settings, Servers: t.requested(ctx)}
+	result, err := t.Plugin.Emit(ctx, request)
+	t.called = nil
+	if err != nil {
+		result.Diagnostics = sdk.Diagnostics{diag.From(err)}
+	}
+	for _, diagnostic := range result.Diagnostics {
+		if diagnostic.File == "" {
+			diagnostic = t.Diagnostic(diagnostic.Severity, diagnostic.Summary, diagnostic.Remedy)
+		}
+		t.called = append(t.called, diagnostic)
+	}
+	t.Documents, t.Files = result.Documents, result.Files
+	if !t.Failed() {
+		t.checkReply()
+		t.checkCaveats(result.Caveats)
+	}
+	return result.Gaps
+}
+
+func (t *Target) requested(ctx context.Context) []sdk.Server {
+	t.Given = make(map[string]string, len(t.wanted))
+	if t.Gateway {
+		gateway := t.gateway(ctx)
+		t.Given[gateway.Name] = config.OwnSource
+		return []sdk.Server{gateway}
+	}
+	servers := make([]sdk.Server, len(t.wanted))
+	for i, server := range t.wanted {
+		if t.Given[server.Name], servers[i] = server.Source, t.native[server.Name]; t.Bridged[server.Name] != nil {
+			servers[i] = t.bridge(ctx, server)
+		}
+	}
+	return servers
+}
+
+// finish adds what the user should know about the final entries.
+func (t *Target) finish() {
+	t.Diagnostics, t.called = append(t.Diagnostics, t.called...), nil
+	if t.Failed() {
+		return
+	}
+	byReason := map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(t.Bridged)) {
+		why := strings.Join(t.Bridged[name], "; ")
+		byReason[why] = append(byReason[why], name)
+	}
+	for _, why := range slices.Sorted(maps.Keys(byReason)) {
+		summary := fmt.Sprintf("%s: %s bridged through `mcpipe connect`: %s", t.ID, Subject(byReason[why]), why)
+		t.Diagnostics = append(t.Diagnostics, sdk.Diagnostic{Severity: sdk.Note, Summary: summary})
+	}
+}
+
+// Subject begins a sentence about some servers: `server "a" is`, or `servers "a", "b" are`.
+func Subject(names []string) string {
+	const most = 8
+	quoted := make([]string, min(len(names), most))
+	for i := range quoted {
+		quoted[i] = fmt.Sprintf("%q", names[i])
+	}
+	switch {
+	case len(names) == 1:
+		return "server " + quoted[0] + " is"
+	case len(names) > most:
+		return fmt.Sprintf("servers %s and %d more are", strings.Join(quoted, ", "), len(names)-most)
+	}
+	return "servers " + strings.Join(quoted, ", ") + " are"
+}

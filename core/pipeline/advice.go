@@ -1,0 +1,74 @@
+package pipeline
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/mcpipe/mcpipe/core/config"
+	"github.com/mcpipe/mcpipe/core/emit"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// executablePath prefers the path on PATH, which survives an upgrade where the real one holds a version.
+func executablePath() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", fmt.Errorf("cannot find mcpipe's own path: %w", err)
+	}
+	if onPath, err := exec.LookPath("mcpipe"); err == nil {
+		first, _ := os.Stat(onPath)
+		if second, _ := os.Stat(self); os.SameFile(first, second) {
+			return onPath, nil
+		}
+	}
+	return self, nil
+}
+
+// leftForUser says what must still be done before the written servers can start.
+func (r *Result) leftForUser() sdk.Diagnostics {
+	var advice sdk.Diagnostics
+	warn := func(summary, remedy string) {
+		advice = append(advice, sdk.Diagnostic{Severity: sdk.Warning, Summary: summary, Remedy: remedy})
+	}
+	unset, programs := map[string][]string{}, map[string][]string{}
+	for _, server := range r.Servers {
+		gets := func(t *emit.Target) bool { return !t.Failed() && server.GoesTo(t.Target) }
+		if server.Disabled || !slices.ContainsFunc(r.Targets, gets) {
+			continue
+		}
+		needs := server.Server
+		if !slices.ContainsFunc(r.Targets, func(t *emit.Target) bool { return gets(t) && !t.Plugin.Description.PromptsInputs }) {
+			needs = needs.MapValues(func(_ sdk.Field, _ string, value sdk.Value) sdk.Value {
+				return slices.DeleteFunc(slices.Clone(value), func(part sdk.Part) bool { return part.Kind == sdk.PartInput })
+			})
+		}
+		for _, name := range r.Resolver.Unset(needs) {
+			unset[name] = append(unset[name], server.Name)
+		}
+		if program, isLiteral := server.Command.Literal(); isLiteral && program != "" && !strings.ContainsAny(program, `/\`) {
+			programs[program] = append(programs[program], server.Name)
+		}
+		if _, err := r.Resolver.EnvFile(server.Server); err != nil {
+			warn(fmt.Sprintf("server %q will not start: %v", server.Name, err), "Create or mend its env_file.")
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(unset)) {
+		warn(fmt.Sprintf("%s waiting for the variable %s, which is not set", emit.Subject(unset[name]), name), "")
+	}
+	for _, program := range slices.Sorted(maps.Keys(programs)) {
+		if _, err := exec.LookPath(program); err != nil {
+			warn(fmt.Sprintf("%s started by %q, which is not on PATH", emit.Subject(programs[program]), program), "")
+		}
+	}
+	needsPath := func(t *emit.Target) bool {
+		return (len(t.Bridged) > 0 || t.Gateway) && t.Paths == config.PathsPortable && t.Settings.Scope == sdk.ScopeProject
+	}
+	if _, err := exec.LookPath("mcpipe"); err != nil && slices.ContainsFunc(r.Targets, needsPath) {
+		warn("mcpipe is not on PATH, and clients need it there to start the bridged servers", `Put it on PATH, or set paths = "absolute" on the target.`)
+	}
+	return advice
+}

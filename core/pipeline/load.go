@@ -1,0 +1,227 @@
+// Package pipeline takes a pipeline file through its stages: load, normalize,
+// merge, probe, emit, plan and apply. It is not part of the Go API that mcpipe offers.
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/mcpipe/mcpipe/core/config"
+	"github.com/mcpipe/mcpipe/core/host"
+	"github.com/mcpipe/mcpipe/core/merge"
+	"github.com/mcpipe/mcpipe/core/plan"
+	"github.com/mcpipe/mcpipe/core/resolve"
+	"github.com/mcpipe/mcpipe/core/secret"
+	"github.com/mcpipe/mcpipe/core/state"
+	"github.com/mcpipe/mcpipe/core/xdg"
+	"github.com/mcpipe/mcpipe/internal/suggest"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// Options say which pipeline to load, and with what.
+type Options struct {
+	// Path is the pipeline file's absolute path.
+	Path string
+	// Text, if set, stands in for the file's content.
+	Text    []byte
+	Dirs    xdg.Dirs
+	Logger  hclog.Logger
+	Secrets *secret.Masker
+	// Plugins are the built-in loaders and emitters.
+	Plugins []sdk.Plugin
+	// Builtins maps the name of each built-in server to whether it needs options.
+	Builtins map[string]bool
+	Offline  bool
+	// Unpin, if set, picks the sources that are loaded without their pins.
+	Unpin func(config.Source) bool
+}
+
+// Loaded is a pipeline after merge. No plugin is running any more.
+type Loaded struct {
+	Config *config.Pipeline
+	// Servers are sorted by name, the disabled ones among them. Each has a transport.
+	Servers []merge.Server
+	// Diagnostics hold an error for each source that failed.
+	Diagnostics sdk.Diagnostics
+	// Files are those whose change could change the result, the pipeline first.
+	Files []string
+	// Lock is the lock file, with the pins of this load. To save it, call
+	// Store.Hold before [Load], and then Lock.Save.
+	Lock     *state.Lock
+	Store    state.Store
+	Resolver resolve.Resolver
+
+	options Options
+	machine *state.Machine
+	owned   plan.Owned
+	// failed holds the IDs of the sources that failed.
+	failed []string
+	// mistaken says that the pipeline file itself is wrong, so that nothing may be written.
+	mistaken      bool
+	sourceEntries map[string]map[string]bool
+}
+
+// Invalid is the error of a pipeline that cannot be used at all.
+type Invalid struct {
+	Diagnostics sdk.Diagnostics
+}
+
+func (e *Invalid) Error() string {
+	var lines []string
+	for _, diagnostic := range e.Diagnostics {
+		if diagnostic.Severity == sdk.Error {
+			lines = append(lines, diagnostic.Error())
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Load reads a pipeline and merges its servers. A source that fails is no
+// error, only a diagnostic; a mistake in the file's syntax is an [*Invalid].
+func Load(ctx context.Context, options Options) (*Loaded, error) {
+	l, err := open(options)
+	if err != nil {
+		return nil, err
+	}
+	return l, l.load(ctx)
+}
+
+// open reads the pipeline file, and starts nothing.
+func open(options Options) (*Loaded, error) {
+	var parsed *config.Pipeline
+	var diagnostics sdk.Diagnostics
+	if options.Text != nil {
+		parsed, diagnostics = config.Parse(options.Path, options.Text)
+	} else {
+		parsed, diagnostics = config.Read(options.Path)
+	}
+	if parsed == nil {
+		return nil, &Invalid{Diagnostics: diagnostics}
+	}
+	return &Loaded{
+		Config: parsed, Diagnostics: diagnostics, Files: []string{parsed.Path}, options: options,
+		Store:    state.NewStore(options.Dirs.State, parsed.Path),
+		Resolver: resolve.Resolver{Root: parsed.Root, Home: options.Dirs.Home, Secrets: options.Secrets},
+	}, nil
+}
+
+func (l *Loaded) load(ctx context.Context) error {
+	if err := l.readRecords(); err != nil {
+		return err
+	}
+	definitions := l.loadSources(ctx)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	definitions = append(definitions, l.ownServers()...)
+	if len(definitions) > maxServers {
+		return fmt.Errorf("the pipeline has %d servers, over the limit of %d", len(definitions), maxServers)
+	}
+	var diagnostics sdk.Diagnostics
+	l.Servers, diagnostics = merge.Merge(definitions, l.Config)
+	l.addOwn(diagnostics...)
+	l.dropUnderstudies()
+	for i := range l.Servers {
+		l.finish(&l.Servers[i])
+	}
+	return nil
+}
+
+func (l *Loaded) readRecords() (err error) {
+	if l.Lock, err = state.ReadLock(l.Config.Path, l.Config.Text); err != nil {
+		return err
+	}
+	if l.machine, err = l.Store.Read(); err != nil {
+		return err
+	}
+	var diagnostics sdk.Diagnostics
+	l.owned, diagnostics = plan.Ownership(l.Config.Root, l.Lock, l.machine)
+	l.Diagnostics = append(l.Diagnostics, diagnostics...)
+	return nil
+}
+
+// addOwn reports on the pipeline file itself.
+func (l *Loaded) addOwn(diagnostics ...sdk.Diagnostic) {
+	l.Diagnostics = append(l.Diagnostics, diagnostics...)
+	l.mistaken = l.mistaken || sdk.Diagnostics(diagnostics).HasErrors()
+}
+
+// finish settles a merged server's transport, checks its names, and has its literal secrets masked from now on.
+func (l *Loaded) finish(server *merge.Server) {
+	if server.Transport == "" {
+		server.Transport, server.TransportGuessed = sdk.HTTP, true
+		if found := l.Lock.Transports[server.Name]; found.URLHash == urlHash(server.Server) && found.Transport == sdk.SSE {
+			server.Transport = sdk.SSE
+		}
+	}
+	about := func(severity sdk.Severity, summary, remedy string) sdk.Diagnostic {
+		return sdk.Diagnostic{Severity: severity, Summary: summary, Remedy: remedy, File: server.Origin.File, Line: server.Origin.Line}
+	}
+	if _, known := l.options.Builtins[server.Builtin]; server.Builtin != "" && !known {
+		l.addOwn(about(sdk.Error, fmt.Sprintf("there is no built-in server %q", server.Builtin), suggest.Remedy(server.Builtin, l.builtinNames())))
+	}
+	for _, name := range server.Targets {
+		if _, err := l.Targets(name); err != nil {
+			l.addOwn(about(sdk.Warning, fmt.Sprintf("server %q names the target %q, which the pipeline does not have", server.Name, name),
+				suggest.Remedy(name, l.targetIDs())))
+		}
+	}
+	for _, definition := range append([]merge.Server{*server}, server.Replaced...) {
+		for _, literal := range secret.Find(definition.Server) {
+			l.options.Secrets.Add(literal.Text)
+		}
+	}
+}
+
+func urlHash(server sdk.Server) string {
+	return state.Hash([]byte(secret.Masked(sdk.Server{URL: server.URL}).URL.String()))
+}
+
+// Server returns the merged server of that name.
+func (l *Loaded) Server(name string) (merge.Server, error) {
+	at, found := slices.BinarySearchFunc(l.Servers, name, func(s merge.Server, name string) int { return strings.Compare(s.Name, name) })
+	if found {
+		return l.Servers[at], nil
+	}
+	names := make([]string, len(l.Servers))
+	for i, server := range l.Servers {
+		names[i] = server.Name
+	}
+	return merge.Server{}, sdk.Diagnostic{Severity: sdk.Error, Summary: fmt.Sprintf("the pipeline has no server %q", name), Remedy: suggest.Remedy(name, names)}
+}
+
+// Targets returns the targets of that type or label, one with that very ID first. Server.GoesTo says which servers one gets.
+func (l *Loaded) Targets(name string) ([]config.Target, error) {
+	targets := slices.DeleteFunc(slices.Clone(l.Config.Targets), func(t config.Target) bool { return !t.Is(name) })
+	if at := slices.IndexFunc(targets, func(t config.Target) bool { return t.ID == name }); at >= 0 {
+		targets[0], targets[at] = targets[at], targets[0]
+	}
+	if len(targets) == 0 {
+		return nil, sdk.Diagnostic{Severity: sdk.Error, Summary: fmt.Sprintf("the pipeline has no target %q", name), Remedy: suggest.Remedy(name, l.targetIDs())}
+	}
+	return targets, nil
+}
+
+func (l *Loaded) targetIDs() []string {
+	ids := make([]string, len(l.Config.Targets))
+	for i, target := range l.Config.Targets {
+		ids[i] = target.ID
+	}
+	return ids
+}
+
+// NewHost returns the plugin host of a pipeline, or with nil the one for use outside any.
+func NewHost(options Options, parsed *config.Pipeline) *host.Host {
+	h := &host.Host{Logger: options.Logger, Builtins: options.Plugins, PluginDir: options.Dirs.Plugins, Declared: map[string]host.Declared{}}
+	if parsed != nil {
+		h.Dir = parsed.Root
+		for name, plugin := range parsed.Plugins {
+			h.Declared[name] = host.Declared(plugin)
+		}
+	}
+	return h
+}

@@ -1,0 +1,214 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/mcpipe/mcpipe/core/edit"
+	"github.com/mcpipe/mcpipe/core/state"
+	"github.com/mcpipe/mcpipe/internal/jsonobject"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// wantedEntry is an entry that a target wants.
+type wantedEntry struct {
+	sdk.Entry
+	source     string
+	connection []string
+}
+
+// documentPlan compares the entries of one file: wanted, present and owned.
+type documentPlan struct {
+	Input
+	*File
+	present *edit.File
+	edits   []edit.Change
+}
+
+func (in Input) planDocument(f *File, owned Record) error {
+	var seed []byte
+	if len(f.wanted) > 0 {
+		f.record.Format, seed = f.wanted[0].document.Format, []byte(f.wanted[0].document.Seed)
+	}
+	wanted, err := f.wantedEntries()
+	if err != nil {
+		return err
+	}
+	start := f.before
+	if start == nil {
+		start, f.record.CreatedParents = seed, nil
+	}
+	d := documentPlan{Input: in, File: f}
+	if d.present, err = edit.Open(f.Path, start, f.record.Format); err != nil {
+		return err
+	}
+
+	ours := make(map[string]*state.Entry, len(owned.Entries))
+	keys := slices.Collect(maps.Keys(wanted))
+	for i, entry := range owned.Entries {
+		key := keyOf(entry.Key)
+		if _, isWanted := wanted[key]; !isWanted && ours[key] == nil {
+			keys = append(keys, key)
+		}
+		ours[key] = &owned.Entries[i]
+	}
+	slices.Sort(keys)
+	f.record.Entries = make([]state.Entry, 0, len(keys))
+	for _, key := range keys {
+		switch want, isWanted := wanted[key]; {
+		case isWanted:
+			d.want(want, ours[key])
+		case in.Held(ours[key].Source, ours[key].Server):
+			f.record.Entries = append(f.record.Entries, *ours[key])
+			f.record.Inline = f.record.Inline || owned.Inline
+		default:
+			d.remove(*ours[key])
+		}
+	}
+	if len(f.record.Targets) == 0 && len(f.record.Entries) > 0 {
+		f.record.Targets = owned.Targets
+	}
+	return d.splice()
+}
+
+// wantedEntries joins the entries of the targets that share the file.
+func (f *File) wantedEntries() (map[string]wantedEntry, error) {
+	wanted := map[string]wantedEntry{}
+	for _, part := range f.wanted {
+		if part.document == nil || part.document.Format != f.record.Format {
+			return nil, f.sharedFileError("write it in different formats")
+		}
+		for _, entry := range part.document.Entries {
+			next := wantedEntry{Entry: entry, source: part.target.Given[entry.Server], connection: part.document.ConnectionFields}
+			if first, seen := wanted[keyOf(entry.Key)]; seen {
+				if !jsonobject.Equal(first.Value, next.Value) {
+					return nil, f.sharedFileError(fmt.Sprintf("want different entries named %q", entry.Key.Name))
+				}
+				if !jsonobject.Equal(first.SameAs, next.SameAs) {
+					first.SameAs = nil
+				}
+				first.connection = slices.Concat(first.connection, next.connection)
+				next = first
+			}
+			wanted[keyOf(entry.Key)] = next
+		}
+	}
+	return wanted, nil
+}
+
+func (f *File) sharedFileError(what string) error {
+	return sdk.Diagnostic{
+		Summary: fmt.Sprintf("the targets of this file, %q, %s", f.record.Targets, what),
+		Remedy:  `Give them the same policies, with unsupported = "bridge", or give one of them another path.`,
+	}
+}
+
+// want plans an entry that should be there. ours is nil if we do not own it yet.
+func (d *documentPlan) want(want wantedEntry, ours *state.Entry) {
+	value := jsonobject.Parse(want.Value)
+	record := state.Entry{Key: want.Key, Server: want.Server, Source: want.source, Fields: value.Names(), Hash: state.Hash(value.Canonical())}
+	change := Change{Action: Create, Key: want.Key, Server: want.Server, after: want.Value}
+	raw, line, exists := d.present.Entry(want.Key)
+	if !exists {
+		if !d.present.Has(want.Key.Parent) && !d.createdParent(want.Key) {
+			d.record.CreatedParents = append(slices.Clone(d.record.CreatedParents), want.Key.Parent)
+		}
+		d.add(record, change, edit.Change{Key: want.Key, Set: want.Value})
+		return
+	}
+	if ours != nil && string(raw) == string(want.Value) {
+		d.record.Entries = append(d.record.Entries, record)
+		return
+	}
+
+	present := jsonobject.Parse(raw)
+	var wrote []string
+	if ours != nil {
+		wrote = ours.Fields
+	}
+	change.Action, change.before, change.fields = Update, raw, slices.Concat(record.Fields, wrote, want.connection)
+	hasStaleField := slices.ContainsFunc(present.Only(wrote).Names(), func(name string) bool { return value[name] == "" })
+	untouched := ours != nil && ours.Hash == hashFields(present, ours.Fields)
+	same := maps.Equal(present.Only(change.fields), value) ||
+		jsonobject.Equal(raw, want.SameAs) && !hasStaleField && !missesField(present, value, want.connection)
+
+	switch {
+	case ours == nil && want.Key.NameField != "id" && d.SourceEntries[d.realPath][want.Key.Name]:
+		d.warn(line, fmt.Sprintf("server %q is not written: the file is a source, and has its own entry %q", want.Server, want.Key.Name), "Rename one of the two.")
+	case same:
+		record.Hash = hashFields(present, record.Fields)
+		if d.record.Entries = append(d.record.Entries, record); ours == nil {
+			d.Changes = append(d.Changes, Change{Action: Adopt, Key: want.Key, Server: want.Server})
+		}
+	case ours == nil && !d.Force:
+		d.diagnostics = append(d.diagnostics, sdk.Diagnostic{
+			Severity: sdk.Error, File: d.Path, Line: line,
+			Summary: fmt.Sprintf("the entry %q is not mcpipe's, and differs from the pipeline's server %q", want.Key.Name, want.Server),
+			Remedy:  "Rename or remove one of the two, or run with --force to replace the entry.",
+		})
+	default:
+		addedByHand := len(present.Only(change.fields)) > len(present.Only(slices.Concat(record.Fields, wrote)))
+		if ours != nil && ours.Hash != "" && (!untouched || addedByHand) {
+			d.warnOfHandEdit(line, want.Key.Name)
+		}
+		drop := slices.DeleteFunc(present.Only(change.fields).Names(), func(name string) bool { return value[name] != "" })
+		d.add(record, change, edit.Change{Key: want.Key, Set: want.Value, Drop: drop})
+	}
+}
+
+// missesField reports whether a wanted field that is no part of the connection, such as an extra one, is not as wanted.
+func missesField(present, wanted jsonobject.Object, connection []string) bool {
+	for name, value := range wanted {
+		if present[name] != value && !slices.Contains(connection, name) {
+			return true
+		}
+	}
+	return false
+}
+
+func (d *documentPlan) remove(ours state.Entry) {
+	raw, line, exists := d.present.Entry(ours.Key)
+	if !exists {
+		return
+	}
+	present := jsonobject.Parse(raw)
+	if ours.Hash != "" && ours.Hash != hashFields(present, ours.Fields) {
+		d.warnOfHandEdit(line, ours.Name)
+	}
+	d.Changes = append(d.Changes, Change{Action: Delete, Key: ours.Key, Server: ours.Server, before: raw, fields: ours.Fields})
+	d.edits = append(d.edits, edit.Change{Key: ours.Key, Remove: true, Prune: d.createdParent(ours.Key)})
+}
+
+func (d *documentPlan) add(record state.Entry, change Change, splice edit.Change) {
+	d.record.Entries, d.Changes, d.edits = append(d.record.Entries, record), append(d.Changes, change), append(d.edits, splice)
+}
+
+func (d *documentPlan) createdParent(key sdk.Key) bool {
+	return slices.ContainsFunc(d.record.CreatedParents, func(parent []string) bool { return slices.Equal(parent, key.Parent) })
+}
+
+func (d *documentPlan) warnOfHandEdit(line int, name string) {
+	d.warn(line, fmt.Sprintf("the entry %q was edited by hand, and that edit is replaced", name),
+		"Make the change in the pipeline. After a run, `mcpipe undo` brings the edit back.")
+}
+
+// splice makes the file's new content. A file that we made goes when nothing is left in it.
+func (d *documentPlan) splice() error {
+	if d.after = d.before; len(d.edits) == 0 || d.diagnostics.HasErrors() {
+		return nil
+	}
+	result, err := d.present.Apply(d.edits)
+	if err != nil {
+		return err
+	}
+	if d.after = result.Data; d.after == nil {
+		d.after = []byte{}
+	}
+	if d.record.Created && len(d.record.Entries) == 0 {
+		if left, err := edit.Open(d.Path, d.after, d.record.Format); err == nil && left.Empty() {
+			d.after = nil
+		}
+	}
+	return nil
+}
