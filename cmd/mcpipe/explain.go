@@ -98,7 +98,9 @@ func explainTarget(target *emit.Target, server merge.Server) targetJSON {
 	if given && !server.Disabled && len(target.Files) > 0 {
 		out.File = target.Files[0].Path
 	}
-	nothing := func(why string) targetJSON { return targetJSON{Name: target.ID, Gets: "nothing", Reasons: []string{why}} }
+	nothing := func(why string) targetJSON {
+		return targetJSON{Name: target.ID, Gets: "nothing", Reasons: []string{why}}
+	}
 	switch {
 	case target.Failed():
 		return nothing("the target has failed")

@@ -124,4 +124,3 @@ func missingDirs(path string) (count int) {
 func (f *File) warn(line int, summary, remedy string) {
 	f.diagnostics = append(f.diagnostics, sdk.Diagnostic{Severity: sdk.Warning, Summary: summary, Remedy: remedy, File: f.Path, Line: line})
 }
-
