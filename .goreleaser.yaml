@@ -7,7 +7,7 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X main.version={{ .Version }}"]
+    ldflags: ["-s -w"] # Go itself stamps the version from the tag.
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

@@ -22,6 +22,7 @@ func commands(a *app) []*cobra.Command {
 		newListCommand(a),
 		newExplainCommand(a),
 
+		newPluginCommand(a),
 		newVersionCommand(a),
 	}
 }

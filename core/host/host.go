@@ -74,6 +74,21 @@ func (h *Host) StartProgram(ctx context.Context, program Program) (*Plugin, erro
 	return plugin, nil
 }
 
+// Describe tells what a program is. A built-in need not be started for that.
+func (h *Host) Describe(ctx context.Context, program Program) (sdk.Description, error) {
+	if program.Origin == OriginBuiltin {
+		description := findBuiltin(h.Builtins, program.Kind, program.Name).Describe()
+		description.Kind = program.Kind
+		return description, nil
+	}
+	plugin, err := h.StartProgram(ctx, program)
+	if err != nil {
+		return sdk.Description{}, err
+	}
+	plugin.Close()
+	return plugin.Description, nil
+}
+
 func timeouts() (start, call time.Duration, err error) {
 	text := os.Getenv(TimeoutVariable)
 	if text == "" {
