@@ -12,15 +12,11 @@ import (
 
 // builtinPlugins lists the loaders and emitters in this program. Each runs as a process of its own.
 func builtinPlugins() []sdk.Plugin {
-	plugins := []sdk.Plugin{
+	return append(clients.Plugins(),
 		claudeplugin.Loader{},
 		github.Loader{},
 		registry.Loader{},
 		storybook.Loader{},
 		claudesdk.Emitter{},
-	}
-	for _, client := range clients.All() {
-		plugins = append(plugins, client.Loader(), client.Emitter())
-	}
-	return plugins
+	)
 }
