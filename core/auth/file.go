@@ -151,14 +151,11 @@ func (f loginFile) remove(ctx context.Context) error {
 // replaceFile needs the lock. It makes the file private, whatever mode it had.
 func replaceFile(path string, data []byte) error {
 	safefile.Sweep(path)
-	staged, err := safefile.Stage(path, data, 0o600)
+	staged, err := safefile.StageWithMode(path, data, 0o600)
 	if err != nil {
 		return err
 	}
 	defer staged.Discard()
-	if err := staged.Chmod(0o600); err != nil {
-		return err
-	}
 	// Windows refuses while another process reads the file, which takes it only a moment.
 	for range 100 {
 		if err = staged.Commit(); err == nil || runtime.GOOS != "windows" {
