@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
 
+	"github.com/mcpipe/mcpipe/core/auth"
 	"github.com/mcpipe/mcpipe/core/builtin"
 	"github.com/mcpipe/mcpipe/core/config"
 	"github.com/mcpipe/mcpipe/core/pipeline"
@@ -28,6 +29,7 @@ type app struct {
 	secrets  *secret.Masker
 	logger   hclog.Logger
 	dirs     xdg.Dirs
+	logins   *auth.Store
 
 	file     string
 	logLevel string
@@ -56,6 +58,7 @@ func (a *app) setUp() (err error) {
 	if a.dirs, err = xdg.Find(); err != nil {
 		return failure{err}
 	}
+	a.logins = auth.NewStore(a.dirs, a.secrets)
 	return nil
 }
 

@@ -23,6 +23,10 @@ func commands(a *app) []*cobra.Command {
 		newExplainCommand(a),
 
 		newPluginCommand(a),
+
+		newLoginCommand(a),
+		newLogoutCommand(a),
+
 		newVersionCommand(a),
 	}
 }
@@ -86,6 +90,7 @@ func markFailures(command *cobra.Command) {
 // execute runs a command line, and turns its error into a message and an exit code.
 func execute(ctx context.Context, args []string, a *app) int {
 	defer a.stderr.Close()
+	defer a.settleLogins()
 	root := newRootCommand(a)
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
