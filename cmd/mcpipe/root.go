@@ -14,6 +14,7 @@ import (
 
 func commands(a *app) []*cobra.Command {
 	return []*cobra.Command{
+		newInitCommand(a),
 		newRunCommand(a),
 		newPlanCommand(a),
 		newCheckCommand(a),

@@ -13,16 +13,21 @@ import (
 
 func newRunCommand(a *app) *cobra.Command {
 	var options pipeline.RunOptions
+	var watching bool
 	cmd := &cobra.Command{
 		Use:   "run [FILE]",
 		Short: "Load the pipeline's servers and write every client's file",
 		Args:  a.takeFile,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if watching {
+				return a.runWatching(cmd.Context(), options)
+			}
 			_, err := a.run(cmd.Context(), options)
 			return err
 		},
 	}
 	a.addPlanFlags(cmd, &options)
+	cmd.Flags().BoolVar(&watching, "watch", false, "run again whenever the pipeline or a source's file changes")
 	return cmd
 }
 

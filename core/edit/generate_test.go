@@ -41,15 +41,14 @@ func anyJSON(t *rapid.T, list bool) string {
 		return pick(t, "", " ", "\n", "\n  ", "\n\t", "\n\n", " \n    ", " /* c, */", " // \"c\n", "\n  // c,\n  ", "/*\n*/")
 	}
 	collection := func(opener, closer string, children []string) string {
-		text := opener + space()
+		pieces := []string{opener, space()}
 		for i, child := range children {
-			text += child
 			if i < len(children)-1 || pick(t, false, true) {
-				text += pick(t, "", "", space()) + ","
+				child += pick(t, "", "", space()) + ","
 			}
-			text += space()
+			pieces = append(pieces, child, space())
 		}
-		return text + closer
+		return strings.Join(pieces, "") + closer
 	}
 	var top, entries []string
 	for i := range count(t) {
@@ -78,19 +77,20 @@ func anyTOML(t *rapid.T, list bool) string {
 	if !list && layout != "sections" {
 		text += "[s]" + end()
 	}
+	var entries strings.Builder
 	for i := range count(t) {
 		switch name := fmt.Sprintf("e%d", i); {
 		case list:
-			text += "[[s]]" + end() + "id = '" + name + "'" + end() + "v = [1]" + end()
+			entries.WriteString("[[s]]" + end() + "id = '" + name + "'" + end() + "v = [1]" + end())
 		case layout == "dotted":
-			text += name + ".id = 1" + end() + name + ".v = [\n 1, # c\n]" + end()
+			entries.WriteString(name + ".id = 1" + end() + name + ".v = [\n 1, # c\n]" + end())
 		case layout == "inline":
-			text += name + " = { id = 1, v = [1] }" + end()
+			entries.WriteString(name + " = { id = 1, v = [1] }" + end())
 		default:
-			text += pick(t, "", "  ") + "[ s." + name + " ]" + end() + "v=[1]" + end() + pick(t, "", "[s."+name+".tools.x]"+end(), "[z"+name+"]"+end())
+			entries.WriteString(pick(t, "", "  ") + "[ s." + name + " ]" + end() + "v=[1]" + end() + pick(t, "", "[s."+name+".tools.x]"+end(), "[z"+name+"]"+end()))
 		}
 	}
-	return text + pick(t, "", "[z]"+end()+"k = 1"+end())
+	return text + entries.String() + pick(t, "", "[z]"+end()+"k = 1"+end())
 }
 
 func anyYAML(t *rapid.T, list bool) string {

@@ -36,12 +36,11 @@ type Options struct {
 
 // Report says what was written. It holds no secret.
 type Report struct {
-	Pipeline string `json:"pipeline"`
+	Pipeline string `json:"pipeline,omitempty"`
 	// Starter says that no server was found, so the pipeline is an example.
-	Starter     bool            `json:"starter,omitempty"`
-	Servers     []Server        `json:"servers"`
-	Targets     []string        `json:"targets"`
-	Diagnostics sdk.Diagnostics `json:"diagnostics"`
+	Starter bool     `json:"starter,omitempty"`
+	Servers []Server `json:"servers"`
+	Targets []string `json:"targets"`
 }
 
 // Server is one server of the new pipeline.
@@ -64,43 +63,43 @@ type importer struct {
 }
 
 // Init writes the pipeline, the files for its secrets, and the record of the
-// entries that it takes over. It changes no client's file. If the report has
-// an error among its diagnostics, it wrote nothing.
-func Init(ctx context.Context, options Options) (Report, error) {
-	im := &importer{Options: options, root: filepath.Dir(options.Pipeline), diagnostics: sdk.Diagnostics{}}
+// entries that it takes over. It changes no client's file. If there is
+// an error among the diagnostics, it wrote nothing.
+func Init(ctx context.Context, options Options) (Report, sdk.Diagnostics, error) {
+	im := &importer{Options: options, root: filepath.Dir(options.Pipeline)}
 	if err := im.checkPlace(); err != nil {
-		return Report{}, err
+		return Report{}, nil, err
 	}
 	store := state.NewStore(options.Dirs.State, options.Pipeline)
 	release, err := store.Hold(ctx)
 	if err != nil {
-		return Report{}, err
+		return Report{}, nil, err
 	}
 	defer release()
 
 	im.findClients(ctx, im.findPlugins(ctx))
 	im.findStorybook(ctx)
 	if err := ctx.Err(); err != nil || im.diagnostics.HasErrors() {
-		return Report{Diagnostics: im.diagnostics}, err
+		return Report{}, im.diagnostics, err
 	}
 	im.makeBlocks()
 	im.separateSources()
 	im.defaultTargets()
 	text := im.render()
 	if err := im.checkPlace(); err != nil {
-		return Report{}, err
+		return Report{}, nil, err
 	}
 	// The pipeline comes last, so that an init that was cut short can be repeated.
 	if err := im.saveSecrets(); err != nil {
-		return Report{}, fmt.Errorf("cannot save the secrets: %w", err)
+		return Report{}, nil, fmt.Errorf("cannot save the secrets: %w", err)
 	}
 	if err := im.saveOwnership(store, text); err != nil {
-		return Report{}, fmt.Errorf("cannot record the imported entries: %w", err)
+		return Report{}, nil, fmt.Errorf("cannot record the imported entries: %w", err)
 	}
 	if err := safefile.Write(options.Pipeline, text, 0o644); err != nil {
-		return Report{}, fmt.Errorf("cannot write the pipeline: %w", err)
+		return Report{}, nil, fmt.Errorf("cannot write the pipeline: %w", err)
 	}
-	return im.report(), nil
+	return im.report(), im.diagnostics, nil
 }
 
 func (im *importer) checkPlace() error {
@@ -129,7 +128,7 @@ func (im *importer) tell(severity sdk.Severity, origin sdk.Origin, summary, reme
 }
 
 func (im *importer) report() Report {
-	report := Report{Pipeline: im.Pipeline, Starter: im.foundNothing(), Servers: []Server{}, Diagnostics: im.diagnostics}
+	report := Report{Pipeline: im.Pipeline, Starter: im.foundNothing(), Servers: []Server{}}
 	for _, b := range im.blocks {
 		report.Servers = append(report.Servers, Server{Name: b.server.Name, From: b.holders(), EnvFile: b.envFile})
 	}

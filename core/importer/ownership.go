@@ -28,7 +28,7 @@ func (im *importer) saveOwnership(store state.Store, text []byte) error {
 				files, path = lock.Files, filepath.ToSlash(relative)
 			}
 			files[path] = state.File{
-				Format: document.Format, Targets: []string{im.targetID(d.client)},
+				Format: document.Format, Targets: []string{im.targetID(d.client)}, Personal: im.Scope != sdk.ScopeProject,
 				Entries: append(files[path].Entries, d.ownedEntries(b.server.Name)...),
 			}
 		}

@@ -118,9 +118,9 @@ func TestErrorsNameTheCauseAndQuoteNothing(t *testing.T) {
 func TestLimitsRefuseInBoundedMemory(t *testing.T) {
 	nested := func(levels int) string { return strings.Repeat("[", levels) + strings.Repeat("]", levels) }
 	many := "[" + strings.Repeat("0,", 2_000_001) + "0]"
-	bomb := "l0: &l0 [x]\n"
+	bomb := []byte("l0: &l0 [x]\n")
 	for i := range 12 {
-		bomb += fmt.Sprintf("l%d: &l%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*l%d, ", i), 9))
+		bomb = fmt.Appendf(bomb, "l%d: &l%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*l%d, ", i), 9))
 	}
 	for format, prefix := range map[sdk.Format]string{sdk.JSON: `{"a":%s}`, sdk.TOML: "a = %s", sdk.YAML: "a: %s"} {
 		if _, err := document.Parse("file", fmt.Appendf(nil, prefix, nested(199)), format); err != nil {
@@ -132,7 +132,7 @@ func TestLimitsRefuseInBoundedMemory(t *testing.T) {
 	}
 	checkRefused(t, sdk.TOML, "["+strings.Repeat("a.", 300)+"a]", "200 levels")
 	checkRefused(t, sdk.TOML, strings.Repeat("a.", 5_000_000)+"a = 1", "2000000 values")
-	checkRefused(t, sdk.YAML, bomb, "aliases")
+	checkRefused(t, sdk.YAML, string(bomb), "aliases")
 	checkRefused(t, sdk.YAML, "a: &a [*a]", "200 levels")
 }
 

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpipe/mcpipe/clients"
+	"github.com/mcpipe/mcpipe/core/config"
+	"github.com/mcpipe/mcpipe/core/host"
+	"github.com/mcpipe/mcpipe/core/importer"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+func newInitCommand(a *app) *cobra.Command {
+	var user bool
+	cmd := &cobra.Command{
+		Use:   "init [FILE]",
+		Short: "Write a first pipeline from the servers that your clients already have",
+		Long: "init finds the clients, plugins and Storybook in this folder and writes a pipeline for them.\n" +
+			"Literal secrets move to private files that git ignores. It changes no client's file, and never overwrites a pipeline.",
+		Args: a.takeFile,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			path, err := filepath.Abs(cmp.Or(a.file, config.DefaultName))
+			if err != nil {
+				return err
+			}
+			a.root = filepath.Dir(path)
+			options := importer.Options{
+				Pipeline: path, Scope: sdk.ScopeProject, Clients: clients.All(), Dirs: a.dirs,
+				Host: &host.Host{Logger: a.logger, Builtins: builtinPlugins(), Dir: a.root},
+			}
+			if user {
+				options.Scope = sdk.ScopeUser
+			}
+			report, diagnostics, err := importer.Init(cmd.Context(), options)
+			if err != nil {
+				return err
+			}
+			return a.printImported(report, diagnostics)
+		},
+	}
+	cmd.Flags().BoolVar(&user, "user", false, "import the clients' files in your home folder")
+	a.addJSONFlag(cmd)
+	return cmd
+}
+
+func (a *app) printImported(report importer.Report, diagnostics sdk.Diagnostics) error {
+	failed := a.conclude(diagnostics)
+	if a.json {
+		return cmp.Or(a.printJSON(struct {
+			envelope
+			importer.Report
+		}{newEnvelope(diagnostics), report}), failed)
+	}
+	if failed != nil {
+		return failed
+	}
+	path, targets := a.shortPath(report.Pipeline), strings.Join(report.Targets, ", ")
+	if report.Starter {
+		a.printf("Found no server here. Wrote a starter, %s, for %s.\n", path, targets)
+	} else {
+		rows := [][]string{{"SERVER", "FROM"}}
+		for _, server := range report.Servers {
+			rows = append(rows, []string{server.Name, strings.Join(server.From, ", ")})
+		}
+		a.printf("%s\nWrote %s with %s for %s.\n", table(rows), path, plural(len(report.Servers), "server"), targets)
+	}
+	file := ""
+	if a.file != "" {
+		file = " " + path
+	}
+	a.printf("Next: `mcpipe plan%s` shows what would change, and `mcpipe run%[1]s` writes it.\n", file)
+	return nil
+}

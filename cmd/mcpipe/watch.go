@@ -1,0 +1,39 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/mcpipe/mcpipe/core/pipeline"
+	"github.com/mcpipe/mcpipe/core/watch"
+)
+
+// runWatching runs now and after each change of an input, until it is interrupted.
+func (a *app) runWatching(ctx context.Context, options pipeline.RunOptions) (err error) {
+	// While an editor replaces the pipeline, a search would find one further up.
+	if a.file, err = a.pipelinePath(); err != nil {
+		return err
+	}
+	return watch.Loop(ctx, func() (read, written []string) {
+		result, err := a.run(ctx, options)
+		if ctx.Err() != nil {
+			return nil, nil
+		}
+		if err != nil && !errors.Is(err, errFailed) {
+			a.report(diagnosticsOf(err))
+		}
+		fmt.Fprintln(a.stderr, "Watching for changes. Ctrl-C stops.")
+		if result == nil {
+			return []string{a.file}, nil
+		}
+		if result.Plan != nil {
+			for _, file := range result.Plan.Files {
+				if file.Changed() {
+					written = append(written, file.Path)
+				}
+			}
+		}
+		return result.Files, written
+	})
+}
