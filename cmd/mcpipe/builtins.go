@@ -1,8 +1,13 @@
 package main
 
-import "github.com/mcpipe/mcpipe/core/builtin"
+import (
+	"github.com/mcpipe/mcpipe/core/builtin"
+	"github.com/mcpipe/mcpipe/core/storybook"
+)
 
 // builtinServers lists the MCP servers that run inside this program.
 func builtinServers() *builtin.Registry {
-	return builtin.Default()
+	registry := builtin.Default()
+	registry.Register(storybook.Server{})
+	return registry
 }
