@@ -82,15 +82,15 @@ func (e Explainer) Explain(err error, output mcpclient.Output) *Failure {
 		f.Summary = fmt.Sprintf("MCP server did not respond within %dms", e.Timeout.Milliseconds())
 	case whileDialing && dial.Reached:
 		f.Summary = fmt.Sprintf("MCP server at %s did not complete initialization handshake", e.address())
-		f.Cause = e.line(reason)
+		f.Cause = e.Line(reason)
 	default:
-		f.Summary = fmt.Sprintf("failed to connect to MCP server at %s: %s", e.address(), e.line(reason))
+		f.Summary = fmt.Sprintf("failed to connect to MCP server at %s: %s", e.address(), e.Line(reason))
 	}
 	if output.Stray != "" {
-		f.Cause = strings.TrimPrefix(f.Cause+"; it wrote text that is not JSON on stdout: "+e.line(output.Stray), "; ")
+		f.Cause = strings.TrimPrefix(f.Cause+"; it wrote text that is not JSON on stdout: "+e.Line(output.Stray), "; ")
 	}
 	for _, line := range output.Stderr {
-		f.Stderr = append(f.Stderr, e.line(line))
+		f.Stderr = append(f.Stderr, e.Line(line))
 	}
 	f.Remedy = e.hide(f.Remedy)
 	return f
@@ -114,8 +114,8 @@ func (e Explainer) hide(text string) string {
 	return e.Secrets.Hide(PrintableLine(e.Secrets.Hide(text)))
 }
 
-// line makes a server's text fit to print. It cuts last, since half a secret would not be recognised.
-func (e Explainer) line(text string) string {
+// Line makes a server's text fit to print. It cuts last, since half a secret would not be recognised.
+func (e Explainer) Line(text string) string {
 	text = e.hide(text)
 	if len(text) > longestLine {
 		return strings.ToValidUTF8(text[:longestLine], "") + "..."

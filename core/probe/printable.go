@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"bytes"
 	"fmt"
 	"regexp"
 	"strings"
@@ -39,14 +38,14 @@ func PrintableLine(text string) string {
 }
 
 // PrintableJSON escapes what a terminal would obey in formatted JSON, and keeps its meaning.
-func PrintableJSON(data []byte) []byte {
-	var escaped bytes.Buffer
-	for _, r := range string(data) {
-		if r > unicode.MaxASCII-1 && isUnsafe(r) {
+func PrintableJSON(text string) string {
+	var escaped strings.Builder
+	for _, r := range text {
+		if r >= unicode.MaxASCII && isUnsafe(r) {
 			fmt.Fprintf(&escaped, `\u%04x`, r)
 		} else {
 			escaped.WriteRune(r)
 		}
 	}
-	return escaped.Bytes()
+	return escaped.String()
 }

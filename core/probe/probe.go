@@ -109,7 +109,7 @@ func (p Prober) one(ctx context.Context, server sdk.Server) (Result, *mcpclient.
 		result.warn("it wrote text that is not JSON on stdout, which some clients do not survive: " + stray)
 	}
 	for i, warning := range result.Warnings {
-		result.Warnings[i] = explainer.line(warning)
+		result.Warnings[i] = explainer.Line(warning)
 	}
 	return result, session
 }
@@ -119,14 +119,12 @@ func (r *Result) list(ctx context.Context, session *mcpclient.Session, server sd
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		// Asked even of a server that announces no tools: some forget to.
-		tools, err := session.ListAll(ctx, string(mcp.MethodToolsList))
+		tools, err := ListTools(ctx, session, server)
 		if _, refused := errors.AsType[*mcpclient.RPCError](err); refused && !session.Info().Has("tools") {
 			return nil
 		}
-		if err == nil {
-			r.Tools, err = parseTools(tools, server)
-		}
-		return during(mcp.MethodToolsList, err)
+		r.Tools = tools
+		return err
 	})
 	counts := []struct {
 		capability string
@@ -169,6 +167,15 @@ func during(method mcp.MCPMethod, err error) error {
 		return nil
 	}
 	return fmt.Errorf("%s failed: %w", method, err)
+}
+
+// ListTools returns all of a server's tools, with those marked that its filter hides.
+func ListTools(ctx context.Context, session *mcpclient.Session, server sdk.Server) (tools []Tool, err error) {
+	listed, err := session.ListAll(ctx, string(mcp.MethodToolsList))
+	if err == nil {
+		tools, err = parseTools(listed, server)
+	}
+	return tools, during(mcp.MethodToolsList, err)
 }
 
 func parseTools(listed []json.RawMessage, server sdk.Server) ([]Tool, error) {

@@ -215,7 +215,7 @@ func TestPrintable(t *testing.T) {
 			t.Errorf("Printable(%q) = %q, want %q", text, got, want)
 		}
 	}
-	if got := string(PrintableJSON([]byte("{\n\"é\u009b\x7f\":1}"))); got != "{\n\"é\\u009b\\u007f\":1}" {
+	if got := PrintableJSON("{\n\"é\u009b\x7f\":1}"); got != "{\n\"é\\u009b\\u007f\":1}" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -68,7 +68,7 @@ func (e Explainer) statusRemedy(status *mcpclient.StatusError) string {
 	case code < http.StatusBadRequest:
 		// The query of a redirect may hold a token.
 		target, _, _ := strings.Cut(status.Header.Get("Location"), "?")
-		return fmt.Sprintf("The server redirects to %s in a way that a client cannot follow. If that is the MCP endpoint, use it as the URL.", e.line(target))
+		return fmt.Sprintf("The server redirects to %s in a way that a client cannot follow. If that is the MCP endpoint, use it as the URL.", e.Line(target))
 	}
 	return wrongPath
 }
