@@ -22,6 +22,8 @@ func commands(a *app) []*cobra.Command {
 
 		newListCommand(a),
 		newExplainCommand(a),
+		newProbeCommand(a),
+		newCallCommand(a),
 
 		newPluginCommand(a),
 

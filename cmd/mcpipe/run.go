@@ -28,6 +28,7 @@ func newRunCommand(a *app) *cobra.Command {
 	}
 	a.addPlanFlags(cmd, &options)
 	cmd.Flags().BoolVar(&watching, "watch", false, "run again whenever the pipeline or a source's file changes")
+	cmd.Flags().BoolVar(&options.AlwaysProbe, "probe", false, "probe the servers first, even without a probe block")
 	return cmd
 }
 
@@ -36,6 +37,7 @@ func (a *app) run(ctx context.Context, options pipeline.RunOptions) (result *pip
 	if options.Options, err = a.pipelineOptions(); err != nil {
 		return nil, err
 	}
+	options.Probe = a.probeStage
 	if result, err = pipeline.Run(ctx, options); err != nil {
 		return result, withDiagnostics(result, err)
 	}

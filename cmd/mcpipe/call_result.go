@@ -1,0 +1,49 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/mcpipe/mcpipe/core/probe"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// callResult is as much of a tool's result as is shown to a person.
+type callResult struct {
+	Content []struct {
+		Type, Text, MIMEType, URI string
+		Resource                  struct{ URI, Text string }
+	}
+	StructuredContent json.RawMessage
+	IsError           bool
+}
+
+func (a *app) printCallResult(raw json.RawMessage) error {
+	var result callResult
+	malformed := json.Unmarshal(raw, &result) != nil
+	var err error
+	switch {
+	case a.json:
+		err = a.printServerJSON(struct {
+			envelope
+			Result json.RawMessage `json:"result"`
+		}{newEnvelope(nil), raw})
+	case malformed:
+		err = a.printServerJSON(raw)
+	case len(result.Content) == 0 && result.StructuredContent != nil:
+		err = a.printServerJSON(result.StructuredContent)
+	default:
+		for _, block := range result.Content {
+			text := cmp.Or(block.Text, block.Resource.Text)
+			if text == "" && block.Type != "text" {
+				text = "[" + strings.TrimSpace(block.Type+" "+cmp.Or(block.URI, block.Resource.URI, block.MIMEType)) + "]"
+			}
+			a.printf("%s\n", strings.TrimSuffix(probe.Printable(text), "\n"))
+		}
+	}
+	if err == nil && result.IsError {
+		return a.conclude(sdk.Diagnostics{{Severity: sdk.Error, Summary: "the tool reported an error"}})
+	}
+	return err
+}

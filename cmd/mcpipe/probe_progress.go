@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/mcpipe/mcpipe/core/probe"
+	"github.com/mcpipe/mcpipe/core/secret"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+const clearLine = "\r\x1b[K"
+
+// probeProgress is one line on a terminal that names the servers still to answer. A nil one shows nothing.
+type probeProgress struct {
+	terminal *os.File
+	secrets  *secret.Masker
+	total    int
+	waiting  []string
+}
+
+func (a *app) startProgress(servers []sdk.Server) *probeProgress {
+	if !isTerminal(a.terminal) {
+		return nil
+	}
+	p := &probeProgress{terminal: a.terminal, secrets: a.secrets, total: len(servers)}
+	for _, server := range servers {
+		p.waiting = append(p.waiting, server.Name)
+	}
+	p.draw()
+	return p
+}
+
+func (p *probeProgress) advance(result probe.Result) {
+	if p != nil {
+		p.waiting = slices.DeleteFunc(p.waiting, func(name string) bool { return name == result.Name })
+		p.draw()
+	}
+}
+
+func (p *probeProgress) draw() {
+	const mostNamed, usualWidth = 20, 80
+	width, _, err := term.GetSize(int(p.terminal.Fd()))
+	if err != nil || width < 2 {
+		width = usualWidth
+	}
+	line := fmt.Sprintf("Probed %d of %d", p.total-len(p.waiting), p.total)
+	if len(p.waiting) > 0 {
+		line += "; waiting for " + strings.Join(p.waiting[:min(len(p.waiting), mostNamed)], ", ")
+	}
+	// A line that wraps could not be drawn over.
+	fmt.Fprint(p.terminal, clearLine, shorten(probe.PrintableLine(p.secrets.Hide(line)), width-1))
+}
+
+func (p *probeProgress) clear() {
+	if p != nil {
+		fmt.Fprint(p.terminal, clearLine)
+	}
+}
