@@ -5,7 +5,6 @@ import (
 
 	"github.com/mark3labs/mcp-go/server"
 
-	"github.com/mcpipe/mcpipe/core/auth"
 	"github.com/mcpipe/mcpipe/core/builtin"
 	"github.com/mcpipe/mcpipe/core/mcpclient"
 	"github.com/mcpipe/mcpipe/core/resolve"
@@ -18,7 +17,7 @@ func (a *app) clientOptions(resolver resolve.Resolver, inventory builtin.Invento
 	process := builtin.Process{Version: version(), Logger: a.logger, Resolver: resolver, CacheDir: a.dirs.Cache, Inventory: inventory}
 	return mcpclient.Options{
 		Resolver: resolver, Logger: a.logger, Version: process.Version,
-		Authorize: auth.NewStore(a.dirs, a.secrets).Authorize,
+		Authorize: a.logins.Authorize,
 		Builtin: func(ctx context.Context, definition sdk.Server) (*server.MCPServer, error) {
 			return builtinServers().Start(ctx, definition, process)
 		},
