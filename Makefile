@@ -14,3 +14,30 @@ lint:
 
 proto:
 	buf generate
+
+# The tag of the last release, which proto/ and sdk/ must not break. There is none yet.
+LAST_RELEASE :=
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+.PHONY: compat cross test-claude-sdk test-examples test-shipping
+
+compat:
+	scripts/compat.sh $(LAST_RELEASE)
+
+cross:
+	for platform in $(PLATFORMS); do \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -o bin/$$platform/ ./cmd/mcpipe || exit; \
+	done
+
+test-claude-sdk:
+	cd test/claudesdk && npm ci
+	go test -count=1 -tags external ./test/claudesdk
+
+# This also follows the guide in docs/plugins.md.
+test-examples:
+	cd examples/plugins/typescript && npm ci
+	go test -count=1 -tags external -run 'Example|Guide' ./test/plugins
+
+# This tests the last commit, and needs goreleaser and buf.
+test-shipping:
+	go test -count=1 -tags external ./test/shipping
