@@ -154,7 +154,7 @@ func (a *app) call(ctx context.Context, call toolCall) error {
 	}
 	name, _ := json.Marshal(call.tool) // a string always marshals
 	result, err := session.Request(ctx, "tools/call", fmt.Appendf(nil, `{"name":%s,"arguments":%s}`, name, call.arguments))
-	if _, refused := errors.AsType[*mcpclient.RPCError](err); refused && !errors.As(err, new(*mcpclient.StatusError)) {
+	if _, refused := errors.AsType[*mcpclient.RPCError](err); refused {
 		return sdk.Diagnostic{Severity: sdk.Error, Summary: "the call failed: " + explainer.Line(err.Error()), Remedy: call.misspelling(ctx, session)}
 	}
 	if err != nil {

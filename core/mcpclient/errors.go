@@ -59,8 +59,10 @@ func (e *StatusError) Error() string {
 	return status
 }
 
+// Unwrap gives the server's answer to the request: revision 2026-07-28 sends
+// those with a status. A refusal of the caller is none, whatever its body.
 func (e *StatusError) Unwrap() error {
-	if e.RPC == nil {
+	if e.RPC == nil || e.Code == http.StatusUnauthorized || e.Code == http.StatusForbidden {
 		return nil
 	}
 	return e.RPC
