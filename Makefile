@@ -41,3 +41,7 @@ test-examples:
 # This tests the last commit, and needs goreleaser and buf.
 test-shipping:
 	go test -count=1 -tags external ./test/shipping
+
+.PHONY: test-probe
+test-probe:
+	cd test/probe && npm ci --ignore-scripts && go test -tags external -run ServerEverything .
