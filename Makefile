@@ -29,6 +29,11 @@ cross:
 		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -o bin/$$platform/ ./cmd/mcpipe || exit; \
 	done
 
+.PHONY: test-conformance
+test-conformance:
+	cd test/conformance && npm ci
+	go test -count=1 -tags external ./test/conformance
+
 test-claude-sdk:
 	cd test/claudesdk && npm ci
 	go test -count=1 -tags external ./test/claudesdk

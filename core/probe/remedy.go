@@ -14,6 +14,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/auth"
 	"github.com/mcpipe/mcpipe/core/mcpclient"
 	"github.com/mcpipe/mcpipe/core/resolve"
+	"github.com/mcpipe/mcpipe/sdk"
 )
 
 func is[E error](err error) bool {
@@ -28,6 +29,9 @@ func (e Explainer) remedy(err error, output mcpclient.Output) string {
 	}
 	if login, ok := errors.AsType[*auth.LoginRequiredError](err); ok {
 		return fmt.Sprintf("Run `%s`.", login.Command())
+	}
+	if diagnostic, ok := errors.AsType[sdk.Diagnostic](err); ok && diagnostic.Remedy != "" {
+		return diagnostic.Remedy
 	}
 	if wrong, ok := errors.AsType[*mcpclient.WrongTransportError](err); ok {
 		return fmt.Sprintf("Set transport = %q for this server, or leave the transport out.", wrong.Actual)
