@@ -85,7 +85,7 @@ func exists(path string) bool {
 
 // defaultTargets gives a project with no client the commonest ones.
 func (im *importer) defaultTargets() {
-	if len(im.clients) > 0 {
+	if im.guessedTargets = len(im.clients) == 0; !im.guessedTargets {
 		return
 	}
 	for _, name := range []string{"claude-code", "cursor", "vscode"} {

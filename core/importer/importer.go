@@ -60,6 +60,8 @@ type importer struct {
 	sources     []source
 	blocks      []*block
 	diagnostics sdk.Diagnostics
+	// guessedTargets says that no client was found.
+	guessedTargets bool
 }
 
 // Init writes the pipeline, the files for its secrets, and the record of the

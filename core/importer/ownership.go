@@ -2,12 +2,12 @@ package importer
 
 import (
 	"encoding/json"
-	"maps"
 	"path/filepath"
 	"slices"
 
 	"github.com/mcpipe/mcpipe/core/config"
 	"github.com/mcpipe/mcpipe/core/state"
+	"github.com/mcpipe/mcpipe/internal/jsonobject"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -50,10 +50,13 @@ func (d *definition) ownedEntries(server string) []state.Entry {
 	owned := make([]state.Entry, len(d.entries))
 	for i, entry := range d.entries {
 		value, _, _ := d.client.file.Entry(entry.Key)
-		var fields map[string]json.RawMessage
-		_ = json.Unmarshal(value, &fields) // the loader read it as an object
-		maps.DeleteFunc(fields, isApproval)
-		owned[i] = state.Entry{Key: entry.Key, Server: server, Source: config.OwnSource, Fields: slices.Sorted(maps.Keys(fields))}
+		// A field in a spelling that mcpipe does not write is not claimed, or the next run would respell it.
+		var present map[string]json.RawMessage
+		_ = json.Unmarshal(value, &present) // the loader read it as an object
+		fields := slices.DeleteFunc(jsonobject.Parse(entry.Value).Names(), func(name string) bool {
+			return present[name] == nil || isApproval(name, present[name])
+		})
+		owned[i] = state.Entry{Key: entry.Key, Server: server, Source: config.OwnSource, Fields: fields}
 	}
 	return owned
 }

@@ -13,12 +13,14 @@ import (
 
 const heading = "# `mcpipe plan` shows what this file would change, and `mcpipe run` makes the changes.\n"
 
-const starter = `
+const firstServer = `
 # A server inside mcpipe, which needs no setup. Try ` + "`mcpipe probe`" + `, then replace it.
 server "example" {
 builtin = "example"
 }
+`
 
+const examples = `
 # A local server. env.NAME stays a reference, so its value reaches no file.
 # server "db" {
 #   command = "npx"
@@ -41,7 +43,11 @@ func (im *importer) render() []byte {
 	var w writer
 	w.WriteString(heading)
 	if im.foundNothing() {
-		w.WriteString(starter)
+		// A client that is already in use gets no server that nobody asked for.
+		if im.guessedTargets {
+			w.WriteString(firstServer)
+		}
+		w.WriteString(examples)
 	}
 	for _, s := range im.sources {
 		w.source(s)
