@@ -37,6 +37,8 @@ type Change struct {
 	Remove bool
 	// Prune, with Remove, also deletes the parents that are left with no key and no comment.
 	Prune bool
+	// Keep is how many parents, from the top, Prune must leave.
+	Keep int
 }
 
 // Result is a file after its changes.

@@ -44,11 +44,11 @@ func (f *File) plan(changes []Change) (*patch, error) {
 
 func (f *File) collect(p *patch, change Change) error {
 	key := change.Key
-	for _, name := range key.Parent {
+	for depth, name := range key.Parent {
 		if p = f.descend(p, "", name); p.entry {
 			return fmt.Errorf("%s is both an entry and the parent of one", name)
 		}
-		p.prune = p.prune || change.Remove && change.Prune
+		p.prune = p.prune || change.Remove && change.Prune && depth >= change.Keep
 	}
 	if p = f.descend(p, key.NameField, key.Name); len(p.inner) > 0 {
 		return fmt.Errorf("%s is both an entry and the parent of one", key.Name)

@@ -111,8 +111,10 @@ func (d *documentPlan) want(want wantedEntry, ours *state.Entry) {
 	change := Change{Action: Create, Key: want.Key, Server: want.Server, after: want.Value}
 	raw, line, exists := d.present.Entry(want.Key)
 	if !exists {
-		if !d.present.Has(want.Key.Parent) && !d.createdParent(want.Key) {
-			d.record.CreatedParents = append(slices.Clone(d.record.CreatedParents), want.Key.Parent)
+		for depth := range want.Key.Parent {
+			if parent := want.Key.Parent[:depth+1]; !d.present.Has(parent) && !d.createdParent(parent) {
+				d.record.CreatedParents = append(slices.Clone(d.record.CreatedParents), parent)
+			}
 		}
 		d.add(record, change, edit.Change{Key: want.Key, Set: want.Value})
 		return
@@ -177,15 +179,19 @@ func (d *documentPlan) remove(ours state.Entry) {
 		d.warnOfHandEdit(line, ours.Name)
 	}
 	d.Changes = append(d.Changes, Change{Action: Delete, Key: ours.Key, Server: ours.Server, before: raw, fields: ours.Fields})
-	d.edits = append(d.edits, edit.Change{Key: ours.Key, Remove: true, Prune: d.createdParent(ours.Key)})
+	keep := len(ours.Parent)
+	for keep > 0 && d.createdParent(ours.Parent[:keep]) {
+		keep--
+	}
+	d.edits = append(d.edits, edit.Change{Key: ours.Key, Remove: true, Prune: true, Keep: keep})
 }
 
 func (d *documentPlan) add(record state.Entry, change Change, splice edit.Change) {
 	d.record.Entries, d.Changes, d.edits = append(d.record.Entries, record), append(d.Changes, change), append(d.edits, splice)
 }
 
-func (d *documentPlan) createdParent(key sdk.Key) bool {
-	return slices.ContainsFunc(d.record.CreatedParents, func(parent []string) bool { return slices.Equal(parent, key.Parent) })
+func (d *documentPlan) createdParent(keys []string) bool {
+	return slices.ContainsFunc(d.record.CreatedParents, func(parent []string) bool { return slices.Equal(parent, keys) })
 }
 
 func (d *documentPlan) warnOfHandEdit(line int, name string) {
@@ -193,7 +199,7 @@ func (d *documentPlan) warnOfHandEdit(line int, name string) {
 		"Make the change in the pipeline. After a run, `mcpipe undo` brings the edit back.")
 }
 
-// splice makes the file's new content. A file that we made goes when nothing is left in it.
+// splice makes the file's new content. A file that we made goes when nothing is left in it, and a blank one is blank again.
 func (d *documentPlan) splice() error {
 	if d.after = d.before; len(d.edits) == 0 || d.diagnostics.HasErrors() {
 		return nil
@@ -205,9 +211,12 @@ func (d *documentPlan) splice() error {
 	if d.after = result.Data; d.after == nil {
 		d.after = []byte{}
 	}
-	if d.record.Created && len(d.record.Entries) == 0 {
+	if d.before != nil && d.present.Empty() {
+		d.record.Blank = d.before
+	}
+	if (d.record.Created || d.record.Blank != nil) && len(d.record.Entries) == 0 {
 		if left, err := edit.Open(d.Path, d.after, d.record.Format); err == nil && left.Empty() {
-			d.after = nil
+			d.after = d.record.Blank
 		}
 	}
 	return nil

@@ -56,6 +56,7 @@ func Ownership(root string, lock *state.Lock, machine *state.Machine) (Owned, sd
 		}
 		record.local = true
 		record.Created, record.CreatedDirs, record.CreatedParents = written.Created, written.CreatedDirs, written.CreatedParents
+		record.Blank = written.Blank
 		record.Inline = record.Inline || written.Inline
 		if written.Format == "" && (record.Hash == "" || holds(path, written.Hash)) {
 			record.Hash = written.Hash
@@ -118,7 +119,7 @@ func (o Owned) Names(path string) map[string]bool {
 // shared is the part of a record that may be committed.
 func shared(file state.File) state.File {
 	file.Personal, file.Created, file.CreatedDirs, file.CreatedParents = false, false, 0, nil
-	if file.Inline {
+	if file.Blank = nil; file.Inline {
 		file.Hash = ""
 	}
 	file.Entries = slices.Clone(file.Entries)

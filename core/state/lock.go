@@ -48,6 +48,8 @@ type File struct {
 	Created        bool       `json:"created,omitempty"`
 	CreatedDirs    int        `json:"created_dirs,omitempty"`
 	CreatedParents [][]string `json:"created_parents,omitempty"`
+	// Blank is the content of a file that had no key and no comment before our entries.
+	Blank []byte `json:"blank,omitzero"`
 }
 
 // Entry is an entry of ours in a client's file.
