@@ -15,15 +15,6 @@ func All() []dialect.Dialect {
 	}
 }
 
-// Plugins returns a loader and an emitter for every client.
-func Plugins() []sdk.Plugin {
-	var plugins []sdk.Plugin
-	for _, client := range All() {
-		plugins = append(plugins, client.Loader(), client.Emitter())
-	}
-	return plugins
-}
-
 const user = sdk.ScopeUser
 
 // typed is the commonest set of transports: each named by its own word.

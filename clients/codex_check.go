@@ -57,7 +57,8 @@ func mergeEffect(inUser, project *document.Node) string {
 	if project.Get("command") == nil && project.Get("url") == nil {
 		return "" // the project only adjusts the user's server
 	}
-	if inherited := missingKeys(inUser, project, ""); len(inherited) > 0 {
+	isApproval := func(key string) bool { return key == "tools" || strings.HasPrefix(key, "tools.") }
+	if inherited := slices.DeleteFunc(missingKeys(inUser, project, ""), isApproval); len(inherited) > 0 {
 		return "the project's inherits " + strings.Join(inherited, ", ")
 	}
 	return ""

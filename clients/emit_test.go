@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -35,6 +36,7 @@ func TestNativeEntries(t *testing.T) {
 		{"opencode", remote(u, bearer("TOK")), `"Bearer {env:TOK}"`},
 		{"codex", withEnv("GH_TOKEN", sdk.Variable("GH_TOKEN")), `{"command":"x","env_vars":["GH_TOKEN"]}`},
 		{"codex", remote(u, map[string]sdk.Value{"A": sdk.Text("b")}), `"http_headers":{"A":"b"}`},
+		{"codex", sdk.Server{Command: sdk.Text("x"), Extra: map[string]json.RawMessage{"codex": []byte(`{"oauth_resource":"r","required":true}`)}}, `{"command":"x","required":true}`},
 		{"codex", withArg(sdk.Text("${A}")), `"${A}"`},
 		{"claude-code", remote(u, nil), `"type":"http"`},
 		{"claude-code", sdk.Server{Transport: sdk.SSE, URL: u}, `"type":"sse"`},
@@ -179,7 +181,7 @@ func TestWhatIsLeftToTheUser(t *testing.T) {
 		{"claude-code", files{".claude/settings.local.json": `{"enabledMcpjsonServers": ["s"]}`}, ""},
 		{"claude-code", files{".mcp.json": "{\"a\": \"//,}\" // c\n}"}, "cannot read a file with comments, so"},
 		{"codex", files{"~/.codex/config.toml": "[projects.'ROOT-2']\ntrust_level = 'trusted'"}, "note: Codex loads"},
-		{"codex", files{"~/.codex/config.toml": codexTrusts + "[mcp_servers.s]\ncommand = 'y'"}, ""},
+		{"codex", files{"~/.codex/config.toml": codexTrusts + "[mcp_servers.s]\ncommand = 'y'\ntools.a.approval_mode = 'approve'"}, ""},
 		{"codex", files{"~/.codex/config.toml": codexTrusts + "[mcp_servers.s]\nurl = 'u'"}, "refuses to start at all"},
 		{"codex", files{"~/.codex/config.toml": codexTrusts + "[mcp_servers.s]\ncommand = 'y'\nargs = ['a']\nenv.B = 'b'"}, "inherits args, env.B"},
 		{"gemini", files{"~/.gemini/trustedFolders.json": `{"ROOT": "DO_NOT_TRUST"}`}, "note: Gemini CLI loads"},

@@ -61,16 +61,23 @@ func (c *codec) urlKey(transport sdk.Transport) string {
 }
 
 func (c *codec) connectionFields() []string {
+	k := c.Keys
+	return topLevel(append([]string{k.Type, k.Command, k.Args, k.Env, k.Forward, k.Cwd, k.EnvFile}, c.remoteFields()...))
+}
+
+func (c *codec) remoteFields() []string {
 	k, oauth := c.Keys, c.Keys.OAuth
-	fields := append([]string{
-		k.Type, k.Command, k.Args, k.Env, k.Forward, k.Cwd, k.EnvFile,
+	return topLevel(append([]string{
 		c.urlKey(sdk.HTTP), c.urlKey(sdk.SSE), k.Headers, k.HeadersHelper,
 		oauth.ClientID, oauth.ClientSecret, oauth.Scopes, oauth.ScopeText, oauth.CallbackPort, oauth.ServerMetadataURL, oauth.Off,
-	}, k.Connection...)
-	for i, field := range fields {
-		fields[i], _, _ = strings.Cut(field, ".")
+	}, k.Connection...))
+}
+
+func topLevel(keys []string) []string {
+	for i, key := range keys {
+		keys[i], _, _ = strings.Cut(key, ".")
 	}
-	return distinct(fields)
+	return distinct(keys)
 }
 
 func (c *codec) diagnostic(severity sdk.Severity, line int, summary, remedy string) sdk.Diagnostic {

@@ -94,8 +94,8 @@ type Keys struct {
 
 	OAuth OAuthKeys
 
-	// Connection lists further top-level keys that say where to connect or
-	// with which credentials. See [sdk.Document.ConnectionFields].
+	// Connection lists further top-level keys that say where a remote server is,
+	// or with which credentials to reach it. See [sdk.Document.ConnectionFields].
 	Connection []string
 }
 

@@ -48,15 +48,28 @@ func (c *codec) write(server sdk.Server, name string, added []sdk.Entry) *Writin
 		c.Hooks.Write(w)
 	}
 	w.Described()
-	if extra := w.Server.Extra[c.Name]; len(extra) > 0 && !w.skipped {
-		fields, err := document.Parse("extra", extra, sdk.JSON)
-		if err != nil || !isObject(fields) {
-			w.err = errors.Join(w.err, fmt.Errorf("its extra fields for %s are not an object", c.Name))
-		} else {
-			w.entry = overlay(w.entry, fields)
+	w.writeExtra()
+	return w
+}
+
+func (w *Writing) writeExtra() {
+	c := w.codec
+	extra := w.Server.Extra[c.Name]
+	if len(extra) == 0 || w.skipped {
+		return
+	}
+	fields, err := document.Parse("extra", extra, sdk.JSON)
+	if err != nil || !isObject(fields) {
+		w.err = errors.Join(w.err, fmt.Errorf("its extra fields for %s are not an object", c.Name))
+		return
+	}
+	if w.Server.Transport == sdk.Stdio {
+		// A bridge carries a remote server's extra fields, and some of those are fatal beside a command.
+		for _, key := range c.remoteFields() {
+			fields = with(fields, []string{key}, nil)
 		}
 	}
-	return w
+	w.entry = overlay(w.entry, fields)
 }
 
 // Described writes the fields that the description names. A hook calls it

@@ -109,11 +109,7 @@ func (s scene) bridged(t *testing.T, target string) []string {
 		if client.Name != target {
 			continue
 		}
-		loaded, err := client.Loader().Load(t.Context(), sdk.LoadRequest{Settings: sdk.Settings{ProjectRoot: s.Dir, Home: s.Home}})
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, server := range loaded.Servers {
+		for _, server := range load(t, client, settingsOf(s.Project, sdk.ScopeProject)) {
 			if filepath.Base(server.Command.String()) == "mcpipe" && !server.Disabled {
 				names = append(names, server.Name)
 			}
