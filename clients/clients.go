@@ -30,3 +30,12 @@ func untyped(transports ...sdk.Transport) map[sdk.Transport]dialect.Form {
 	}
 	return forms
 }
+
+// Plugins returns a loader and an emitter for every client.
+func Plugins() []sdk.Plugin {
+	var plugins []sdk.Plugin
+	for _, client := range All() {
+		plugins = append(plugins, client.Loader(), client.Emitter())
+	}
+	return plugins
+}
