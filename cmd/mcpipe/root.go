@@ -22,6 +22,9 @@ func commands(a *app) []*cobra.Command {
 
 		newListCommand(a),
 		newExplainCommand(a),
+
+		newConnectCommand(a),
+		newServeCommand(a),
 		newProbeCommand(a),
 		newCallCommand(a),
 

@@ -28,6 +28,9 @@ type Server struct {
 	Pins map[string]string
 }
 
+// Guarded reports whether a filter or a pin may hold tools back.
+func (s Server) Guarded() bool { return s.Tools != nil || len(s.ExcludeTools) > 0 || len(s.Pins) > 0 }
+
 // Options says how servers are reached and offered.
 type Options struct {
 	// Dial needs a Logger and a Resolver with Secrets. The handlers, capabilities and revision are filled in.

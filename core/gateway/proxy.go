@@ -20,6 +20,17 @@ func NewProxy(server Server, options Options) *Proxy {
 	return &Proxy{newManager([]Server{server}, options, true)}
 }
 
+// NeverStarted reports whether every attempt to start the server has failed, and why.
+func (p *Proxy) NeverStarted() (Status, bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.common) == 0 || p.common[0].info().Revision != "" {
+		return Status{}, false
+	}
+	why := p.common[0].status()
+	return why, why.Error != ""
+}
+
 // Describe passes on what the server says of itself.
 func (p *Proxy) Describe(ctx context.Context, client *mcpserver.Client) (mcpserver.Identity, error) {
 	u := p.upstreamsOf(client)[0]
@@ -40,12 +51,11 @@ func (p *Proxy) Describe(ctx context.Context, client *mcpserver.Client) (mcpserv
 func (p *Proxy) Handle(ctx context.Context, request *mcpserver.Request) (json.RawMessage, error) {
 	u := p.upstreamsOf(request.Client)[0]
 	server, name := u.definition(), request.Params.Text("name")
-	guarded := server.Tools != nil || len(server.ExcludeTools) > 0 || len(server.Pins) > 0
 	switch {
 	case request.Method == "logging/setLevel":
 		p.spreadLogLevel(request.Client)
 		return nil, nil
-	case request.Method == "tools/list" && guarded:
+	case request.Method == "tools/list" && server.Guarded():
 		if _, err := u.connected(ctx); err != nil {
 			return nil, err
 		}

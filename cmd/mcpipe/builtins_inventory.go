@@ -1,0 +1,74 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/mcpipe/mcpipe/core/builtin"
+	"github.com/mcpipe/mcpipe/core/gateway"
+	"github.com/mcpipe/mcpipe/core/merge"
+	"github.com/mcpipe/mcpipe/core/pipeline"
+	"github.com/mcpipe/mcpipe/core/probe"
+	"github.com/mcpipe/mcpipe/internal/diag"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// inventory is what the built-in server mcpipe knows.
+type inventory struct {
+	app    *app
+	loaded func() *pipeline.Loaded
+	// running tells of the servers that this process keeps running. It is nil if there are none.
+	running func() map[string]gateway.Status
+}
+
+func (i inventory) Servers(context.Context) ([]builtin.Report, error) {
+	loaded, statuses := i.loaded(), i.statuses()
+	reports := make([]builtin.Report, len(loaded.Servers))
+	for at, server := range loaded.Servers {
+		reports[at] = i.report(loaded, server, statuses[server.Name])
+	}
+	return reports, nil
+}
+
+func (i inventory) Check(ctx context.Context, name string) (builtin.Report, error) {
+	loaded := i.loaded()
+	server, err := loaded.Server(name)
+	if err != nil {
+		text := fmt.Sprintf("%v. %s", err, diag.From(err).Remedy)
+		if failures := errorsOf(loaded); len(failures) > 0 {
+			text += "\nIt may be missing because of:\n" + (&pipeline.Invalid{Diagnostics: failures}).Error()
+		}
+		return builtin.Report{}, sdk.Diagnostic{Summary: i.app.secrets.Hide(text)}
+	}
+	status, known := i.statuses()[name]
+	if !known && !server.Disabled {
+		prober := probe.Prober{Client: i.app.clientOptions(loaded.Resolver, i), ToolsOptional: true}
+		status = gateway.StatusOf(prober.All(ctx, []sdk.Server{server.Server})[0].Failure)
+	}
+	return i.report(loaded, server, status), nil
+}
+
+func (i inventory) statuses() map[string]gateway.Status {
+	if i.running == nil {
+		return nil
+	}
+	return i.running()
+}
+
+func (i inventory) report(loaded *pipeline.Loaded, server merge.Server, status gateway.Status) builtin.Report {
+	switch {
+	case server.Disabled:
+		status = gateway.Status{State: "disabled"}
+	case status.State == "":
+		status.State = "not_checked"
+	}
+	file := server.Origin.File
+	if relative, err := filepath.Rel(loaded.Config.Root, file); err == nil && filepath.IsLocal(relative) {
+		file = filepath.ToSlash(relative)
+	}
+	return builtin.Report{
+		Name: server.Name, Description: i.app.secrets.Hide(server.Description), Transport: string(server.Transport),
+		Source: server.Source, File: file, Line: server.Origin.Line, Status: status.State, Error: status.Error, Remedy: status.Remedy,
+	}
+}

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpipe/mcpipe/core/gateway"
+	"github.com/mcpipe/mcpipe/core/gateway/mcpserver"
+	"github.com/mcpipe/mcpipe/core/mcpclient"
+	"github.com/mcpipe/mcpipe/core/pipeline"
+	"github.com/mcpipe/mcpipe/core/probe"
+	"github.com/mcpipe/mcpipe/core/state"
+	"github.com/mcpipe/mcpipe/internal/safefile"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+func newConnectCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "connect NAME",
+		Short: "Offer one server over stdio, for a client",
+		Long: "Offer one server over stdio. Clients run this for a server that their own file cannot express.\n" +
+			"A plain command takes this process's place; any other server is proxied.",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: a.completeServers,
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.connect(cmd.Context(), args[0]) },
+	}
+	a.addPipelineFlag(cmd)
+	return cmd
+}
+
+func (a *app) addPipelineFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&a.pipelineID, "pipeline", "", "use the pipeline whose lock file has this `ID`")
+}
+
+func (a *app) connect(ctx context.Context, name string) error {
+	a.offline = true
+	live, err := a.loadLive(ctx, "connect "+name, func(loaded *pipeline.Loaded) ([]gateway.Server, error) {
+		server, err := loaded.Server(name)
+		if err != nil {
+			return nil, err
+		}
+		if server.Disabled {
+			return nil, sdk.Diagnostic{
+				Severity: sdk.Error, Summary: fmt.Sprintf("server %q is disabled", name), File: server.Origin.File, Line: server.Origin.Line,
+				Remedy: "Enable it, or run `mcpipe run` to take it out of the clients' files.",
+			}
+		}
+		offered, err := toOffer(loaded, server)
+		return []gateway.Server{offered}, err
+	})
+	if err != nil {
+		return err
+	}
+	server := live.first[0]
+	if server.Transport == sdk.Stdio && !server.Guarded() && server.Timeout == 0 {
+		return a.becomeServer(ctx, live.loaded(), server.Server)
+	}
+	options := gateway.Options{Dial: live.dialOptions(nil)}
+	options.Dial.Stderr = a.stderr
+	proxy := gateway.NewProxy(server, options)
+	err = live.serve(ctx, proxy.Manager, func(ctx context.Context) error { return a.serveStdio(ctx, proxy) })
+	if why, failed := proxy.NeverStarted(); failed && err == nil {
+		return sdk.Diagnostic{Severity: sdk.Error, Summary: why.Error, Remedy: why.Remedy}
+	}
+	return err
+}
+
+func (a *app) serveStdio(ctx context.Context, handler mcpserver.Handler) error {
+	if isTerminal(a.stdin) {
+		fmt.Fprintln(a.stderr, "Waiting for an MCP client on stdin. To try a tool by hand, use `mcpipe call`.")
+	}
+	return mcpserver.ServeStdio(ctx, handler, a.stdin, a.stdout)
+}
+
+func (a *app) becomeServer(ctx context.Context, loaded *pipeline.Loaded, server sdk.Server) error {
+	endpoint, err := loaded.Resolver.Endpoint(ctx, server)
+	var program string
+	if err == nil {
+		program, err = mcpclient.LookPath(endpoint)
+	}
+	if err == nil {
+		err = a.handOver(ctx, program, endpoint)
+	}
+	if err == nil || errors.As(err, new(exitCode)) {
+		return err
+	}
+	why := gateway.StatusOf(probe.Explainer{Server: server, Secrets: a.secrets}.Explain(err, mcpclient.Output{}))
+	return sdk.Diagnostic{Severity: sdk.Error, Summary: why.Error, Remedy: why.Remedy}
+}
+
+// chainVariable lists the connect and serve commands above a process, which every server inherits.
+const chainVariable = "MCPIPE_CHAIN"
+
+// enterChain refuses a command that was started, however indirectly, by itself.
+func enterChain(pipelinePath, command string) error {
+	link := state.Hash([]byte(safefile.Real(pipelinePath) + "\n" + command))
+	chain := strings.Fields(os.Getenv(chainVariable))
+	if slices.Contains(chain, link) {
+		return sdk.Diagnostic{
+			Severity: sdk.Error, Summary: fmt.Sprintf("`mcpipe %s` would start itself in a loop", command), File: pipelinePath,
+			Remedy: "Give the server its real command, or exclude the source's entry that runs mcpipe.",
+		}
+	}
+	return os.Setenv(chainVariable, strings.Join(append(chain, link), " "))
+}

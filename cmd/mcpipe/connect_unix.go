@@ -1,0 +1,24 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/mcpipe/mcpipe/core/resolve"
+)
+
+// handOver replaces this process with the server, and returns only if that fails.
+func (a *app) handOver(_ context.Context, program string, endpoint resolve.Endpoint) error {
+	if err := errors.Join(os.Chdir(endpoint.Dir), a.stderr.Close()); err != nil {
+		return err
+	}
+	env := slices.DeleteFunc(endpoint.Env, func(pair string) bool { return strings.HasPrefix(pair, "PWD=") })
+	err := syscall.Exec(program, append([]string{program}, endpoint.Args...), append(env, "PWD="+endpoint.Dir))
+	return &os.PathError{Op: "exec", Path: program, Err: err}
+}

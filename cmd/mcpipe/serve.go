@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/spf13/cobra"
+
+	"github.com/mcpipe/mcpipe/core/config"
+	"github.com/mcpipe/mcpipe/core/gateway"
+	"github.com/mcpipe/mcpipe/core/gateway/mcpserver"
+	"github.com/mcpipe/mcpipe/core/pipeline"
+)
+
+type serveOptions struct {
+	gateway      gateway.Options
+	http         mcpserver.HTTPOptions
+	address      string
+	tokenEnv     string
+	target       string
+	serverStderr bool
+}
+
+func newServeCommand(a *app) *cobra.Command {
+	var o serveOptions
+	cmd := &cobra.Command{
+		Use:   "serve [FILE]",
+		Short: "Offer every server behind one endpoint",
+		Long: "Offer every enabled server behind one endpoint, with tools named SERVER__TOOL.\n" +
+			"Servers that die are started again, and a changed pipeline is picked up.",
+		Example: "  mcpipe serve\n  mcpipe serve --http 8931\n  mcpipe serve --search",
+		Args:    a.takeFile,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), o) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.address, "http", "", "serve Streamable HTTP at `ADDR` (HOST:PORT, or PORT on loopback) in place of stdio")
+	flags.StringVar(&o.tokenEnv, "token-env", "", "require the value of the variable `VAR` as a bearer token")
+	flags.StringArrayVar(&o.http.Origins, "allow-origin", nil, "let in the web pages of this `ORIGIN` (repeatable)")
+	flags.BoolVar(&o.gateway.Share, "share", false, "give no HTTP client a connection of its own to a server")
+	flags.BoolVar(&o.gateway.Search, "search", false, "offer only a tool that finds tools and a tool that calls one")
+	flags.BoolVar(&o.gateway.NoPrefix, "no-prefix", false, "leave the names of tools and prompts as they are")
+	flags.StringVar(&o.target, "target", "", "offer only the servers that the target `NAME` gets")
+	flags.BoolVar(&o.serverStderr, "server-stderr", false, "copy what servers write on stderr, which may quote arguments")
+	a.addPipelineFlag(cmd)
+	return cmd
+}
+
+func (a *app) serve(ctx context.Context, o serveOptions) error {
+	if o.address == "" && (o.tokenEnv != "" || len(o.http.Origins) > 0 || o.gateway.Share) {
+		return usagef("--token-env, --allow-origin and --share need --http")
+	}
+	if o.tokenEnv != "" {
+		if o.http.Token = strings.TrimSpace(os.Getenv(o.tokenEnv)); o.http.Token == "" {
+			return usagef("the variable that --token-env names, %s, is not set", o.tokenEnv)
+		}
+		a.secrets.Add(o.http.Token)
+	}
+	live, err := a.loadLive(ctx, "serve", o.choose)
+	if err != nil {
+		return err
+	}
+	a.report(live.loaded().Diagnostics)
+	var g *gateway.Gateway
+	o.gateway.Dial = live.dialOptions(func() map[string]gateway.Status { return g.Statuses() })
+	if o.serverStderr {
+		o.gateway.Dial.Stderr = a.stderr
+	}
+	g = gateway.NewGateway(live.first, o.gateway)
+	return live.serve(ctx, g.Manager, func(ctx context.Context) error {
+		if o.address == "" {
+			return a.serveStdio(ctx, g)
+		}
+		return a.serveHTTP(ctx, g, o, len(live.first))
+	})
+}
+
+func (o serveOptions) choose(loaded *pipeline.Loaded) ([]gateway.Server, error) {
+	var targets []config.Target
+	if o.target != "" {
+		var err error
+		if targets, err = loaded.Targets(o.target); err != nil {
+			return nil, err
+		}
+	}
+	var servers []gateway.Server
+	for _, server := range loaded.Servers {
+		if server.Disabled || targets != nil && !server.GoesTo(targets[0]) {
+			continue
+		}
+		offered, err := toOffer(loaded, server)
+		if err != nil {
+			return nil, err
+		}
+		servers = append(servers, offered)
+	}
+	return servers, nil
+}
+
+func (a *app) serveHTTP(ctx context.Context, g *gateway.Gateway, o serveOptions, count int) error {
+	listener, err := mcpserver.Listen(ctx, o.address, o.http.Token)
+	if errors.Is(err, mcpserver.ErrNeedsToken) {
+		return usagef("%w: put one in a variable, and name that with --token-env", err)
+	} else if err != nil {
+		return fmt.Errorf("cannot serve at %s: %w", o.address, err)
+	}
+	g.StartShared()
+	o.http.ErrorLog = a.logger.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Warn})
+	o.http.Health = func() mcpserver.Object { return mcpserver.Object{"servers": mcpserver.Marshal(g.Statuses())} }
+	fmt.Fprintf(a.stderr, "Serving %s at http://%s%s\n", plural(count, "server"), listener.Addr(), mcpserver.EndpointPath)
+	defer context.AfterFunc(ctx, func() { fmt.Fprintln(a.stderr, "Stopping once the calls in flight are done.") })()
+	return mcpserver.ServeHTTP(ctx, g, listener, o.http)
+}
