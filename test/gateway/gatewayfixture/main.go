@@ -37,7 +37,7 @@ func main() {
 	case "raw":
 		serveRaw(os.Stdin, os.Stdout)
 	case "http":
-		listen(mcp.NewStreamableHTTPHandler(get, &mcp.StreamableHTTPOptions{Stateless: *revision >= "2026"}), *tokenFile)
+		listen(mcp.NewStreamableHTTPHandler(get, &mcp.StreamableHTTPOptions{Stateless: *revision >= "2026", PropagateRequestCancellation: true}), *tokenFile)
 	case "sse":
 		listen(mcp.NewSSEHandler(get, nil), *tokenFile)
 	default:
