@@ -2,6 +2,7 @@ package importer
 
 import (
 	"context"
+	"encoding/json"
 	"os"
 	"path"
 	"path/filepath"
@@ -115,6 +116,8 @@ func (im *importer) read(ctx context.Context, c *client) {
 		switch {
 		case slices.ContainsFunc(loaded.Diagnostics, func(d sdk.Diagnostic) bool { return isAbout(d, server) }):
 			d.doubt = "reading it gave a warning"
+		case hasIdleOffSwitch(normal.Extra[c.name]):
+			d.doubt = "it has an off switch that the client is not known to honour"
 		case im.Scope == sdk.ScopeUser && slices.Contains(each(d.References(), sdk.Part.String), sdk.ProjectRoot().String()):
 			d.doubt = "it depends on the project that the client has open"
 		}
@@ -126,6 +129,12 @@ func (im *importer) read(ctx context.Context, c *client) {
 	if err := im.locateEntries(ctx, c, settings); err != nil {
 		c.diagnostics = append(c.diagnostics, diag.From(err))
 	}
+}
+
+// hasIdleOffSwitch finds a server that its user meant to be off, and would not want started elsewhere.
+func hasIdleOffSwitch(extra json.RawMessage) bool {
+	var fields struct{ Disabled, Enabled any }
+	return json.Unmarshal(extra, &fields) == nil && (fields.Disabled == true || fields.Enabled == false)
 }
 
 // isAbout asks for the name too, since a file may have all its servers on one line.

@@ -123,7 +123,7 @@ func (w *writer) server(s sdk.Server, targets []string) {
 		w.value("env_file", fromRoot(s.EnvFile))
 		w.flag("enabled", s.Disabled, false)
 		if s.Timeout > 0 {
-			w.text("timeout", strings.Replace(s.Timeout.String(), "m0s", "m", 1))
+			w.text("timeout", strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(s.Timeout.String()))
 		}
 		w.texts("tools", s.Tools)
 		w.texts("exclude_tools", slices.Concat(s.ExcludeTools))

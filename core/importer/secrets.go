@@ -35,6 +35,9 @@ func extractSecrets(server sdk.Server) (_ sdk.Server, envText []byte, ok bool) {
 	replaced := secret.Replace(server, func(literal secret.Literal) sdk.Value {
 		movable = movable && literal.Field != sdk.FieldHeadersHelper
 		name := literal.Name
+		if name == string(literal.Field) {
+			name = "secret" // it has no name of its own
+		}
 		if literal.Field == sdk.FieldEnv && server.Env[name].String() == literal.Text && !referenced[name] && name == resolve.VariableName(name) {
 			whole = append(whole, name)
 		} else {

@@ -133,14 +133,6 @@ func (s *Source) Problem(line int, summary, remedy string) error {
 	return sdk.Diagnostic{Severity: sdk.Error, File: s.Name, Line: line, Summary: summary, Remedy: remedy}
 }
 
-// invalid reports a syntax error, unless a merge conflict is the likelier cause.
-func (s *Source) invalid(format string, line int, cause, remedy string) error {
-	if at := bytes.Index(s.Text, []byte("<<<<<<< ")); at == 0 || at > 0 && s.Text[at-1] == '\n' {
-		line, cause, remedy = s.Line(at), "the file has merge-conflict marks", "Resolve the conflict."
-	}
-	return s.Problem(line, "invalid "+format+": "+cause, remedy)
-}
-
 // TooLarge is the error for a file past [MaxSize].
 func TooLarge(name string) error {
 	return (&Source{Name: name}).Problem(0, fmt.Sprintf("the file is larger than the limit of %d MiB", MaxSize>>20),

@@ -60,8 +60,6 @@ func (b *tomlBuilder) parseError(err error) error {
 		return b.TooDeep(line)
 	case bytes.Contains(b.Text, b.lineEnd) && b.lineEnd[0] == '\r':
 		return b.invalid("TOML", line, "lines end in a lone carriage return", "Save the file with LF or CRLF line ends.")
-	case strings.Contains(err.Error(), "U+00C2"), strings.Contains(err.Error(), "U+00E2"), strings.Contains(err.Error(), "U+00EF"):
-		cause += ": there may be a no-break space, a typographic quote or a stray byte order mark"
 	}
 	return b.invalid("TOML", line, cause, tomlRemedy)
 }

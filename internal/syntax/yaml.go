@@ -68,7 +68,7 @@ func (s *Source) yamlError(err error) error {
 		name := strings.TrimSuffix(strings.TrimPrefix(cause, "unknown anchor '"), "' referenced")
 		cause, line = "a value starts with * but names no anchor", s.Line(max(bytes.Index(s.Text, []byte("*"+name)), 0))
 	}
-	return s.invalid("YAML", line, cause, "Check this line and the next: indent with plain spaces, not tabs, and put values with special characters in quotes.")
+	return s.invalid("YAML", line, cause, "Check this line and the next: line up the keys of one level, and put values with special characters in quotes.")
 }
 
 // build fills in a value. One whose form is Unplaced already gets no positions.

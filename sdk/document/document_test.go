@@ -104,7 +104,10 @@ func TestErrorsNameTheCauseAndQuoteNothing(t *testing.T) {
 		{sdk.TOML, "[canary]\n\n[canary]", 3, "defined twice"},
 		{sdk.TOML, "a = {}\n[a.canary]", 2, "defined twice"},
 		{sdk.YAML, "a: 1\nb: *canary", 2, "no anchor"},
-		{sdk.YAML, "a:\n\tb: canary", 2, "invalid YAML"},
+		{sdk.TOML, "a = 1\nb\u00a0= 'canary'", 2, "no-break space"},
+		{sdk.TOML, "```toml\na = 'canary'\n```", 1, "code fence"},
+		{sdk.YAML, "a:\n\tb: canary", 2, "a tab"},
+		{sdk.YAML, "a:\n  b:\u00a0canary\n  c: 1", 2, "no-break space"},
 		{sdk.YAML, "a: 1\n---\nb: canary", 2, "more than one"},
 	} {
 		_, err := document.Parse("file", []byte(c.text), c.format)

@@ -175,6 +175,7 @@ func TestWhatNoBlockCanSayStaysInItsFile(t *testing.T) {
   "picked": {"command": "x", "args": ["${command:pick}"]},
   "both": {"command": "y", "envFile": "${workspaceFolder}/.env", "env": {"API_TOKEN": "canary-value"}},
   "odd": {"command": "z", "vendor": {"password": "canary-value"}},
+  "off": {"command": "o", "disabled": true},
   "broken": {}}}`,
 		".env":            "A=1\n",
 		".cursor/rules/x": "",
@@ -183,11 +184,11 @@ func TestWhatNoBlockCanSayStaysInItsFile(t *testing.T) {
 	testkit.Contains(t, output, `"picked" stays in this file`, `"both" stays in this file`, `"odd" stays in this file`, `"broken"`)
 	testkit.Lacks(t, output+p.Read("pipeline.hcl"), "canary")
 	settle(p)
-	if servers := list(t, p); len(servers) != 3 || p.Read(".vscode/mcp.json") != files[".vscode/mcp.json"] {
+	if servers := list(t, p); len(servers) != 4 || p.Read(".vscode/mcp.json") != files[".vscode/mcp.json"] {
 		t.Errorf("got %v and\n%s", servers, p.Read(".vscode/mcp.json"))
 	}
 	testkit.Contains(t, p.Read(".cursor/mcp.json"), `"both"`)
-	testkit.Lacks(t, p.Read(".cursor/mcp.json"), "picked", "canary")
+	testkit.Lacks(t, p.Read(".cursor/mcp.json"), "picked", `"off"`, "canary")
 }
 
 func TestPluginsAndStorybook(t *testing.T) {
