@@ -76,6 +76,7 @@ func (t *Target) passVariables(ctx context.Context, bridge *sdk.Server, server s
 			bridge.Forward = slices.Insert(bridge.Forward, at, part.Text)
 		}
 	}
+	bridge.Forward = slices.Compact(slices.Sorted(slices.Values(slices.Concat(bridge.Forward, server.Forward))))
 	if !prompts {
 		return
 	}
