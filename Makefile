@@ -50,3 +50,12 @@ test-shipping:
 .PHONY: test-probe
 test-probe:
 	cd test/probe && npm ci --ignore-scripts && go test -tags external -run ServerEverything .
+
+# Where the system allows it, Storybook runs in a network that has only loopback.
+LOOPBACK_ONLY = unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$@"' -
+
+.PHONY: test-storybook
+test-storybook:
+	cd test/storybook && npm ci --ignore-scripts
+	set -- go test -count=1 -tags external -run RealStorybook ./test/storybook; \
+	if $(LOOPBACK_ONLY) true 2>/dev/null; then go mod download && $(LOOPBACK_ONLY) "$$@"; else "$$@"; fi
