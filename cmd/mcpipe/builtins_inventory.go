@@ -22,6 +22,10 @@ type inventory struct {
 	running func() map[string]gateway.Status
 }
 
+func (a *app) inventoryOf(loaded *pipeline.Loaded) inventory {
+	return inventory{app: a, loaded: func() *pipeline.Loaded { return loaded }}
+}
+
 func (i inventory) Servers(context.Context) ([]builtin.Report, error) {
 	loaded, statuses := i.loaded(), i.statuses()
 	reports := make([]builtin.Report, len(loaded.Servers))

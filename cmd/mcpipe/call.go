@@ -129,7 +129,7 @@ func (a *app) aim(ctx context.Context, call *toolCall, name string) error {
 		}
 	}
 	a.report(loaded.Diagnostics)
-	call.server, call.pins, call.client = undetected(server), loaded.Lock.Tools[name], a.clientOptions(loaded.Resolver, nil)
+	call.server, call.pins, call.client = undetected(server), loaded.Lock.Tools[name], a.clientOptions(loaded.Resolver, a.inventoryOf(loaded))
 	return nil
 }
 

@@ -148,7 +148,7 @@ func undetected(server merge.Server) sdk.Server {
 }
 
 func (a *app) probeLoaded(ctx context.Context, loaded *pipeline.Loaded, servers []merge.Server, timeout time.Duration) ([]finding, error) {
-	prober := probe.Prober{Client: a.clientOptions(loaded.Resolver, nil), Timeout: timeout, ToolsOptional: true}
+	prober := probe.Prober{Client: a.clientOptions(loaded.Resolver, a.inventoryOf(loaded)), Timeout: timeout, ToolsOptional: true}
 	if block := loaded.Config.Probe; block != nil {
 		prober.Timeout = cmp.Or(timeout, block.Timeout)
 	}
