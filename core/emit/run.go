@@ -2,14 +2,11 @@ package emit
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/mcpipe/mcpipe/core/merge"
-	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/core/secret"
-	"github.com/mcpipe/mcpipe/sdk"
 )
 
 // prepared is a server with what every target needs to know of it.
@@ -18,8 +15,8 @@ type prepared struct {
 	hasSecret bool
 }
 
-// Emit fills in the targets, side by side. It returns what concerns them all.
-func (r *Run) Emit(ctx context.Context, targets []*Target) sdk.Diagnostics {
+// Emit fills in the targets, side by side.
+func (r *Run) Emit(ctx context.Context, targets []*Target) {
 	servers := r.prepare()
 	var running sync.WaitGroup
 	for _, target := range targets {
@@ -30,9 +27,8 @@ func (r *Run) Emit(ctx context.Context, targets []*Target) sdk.Diagnostics {
 	running.Wait()
 	reconcile(ctx, targets)
 	for _, target := range targets {
-		target.finish()
+		target.Diagnostics, target.called = append(target.Diagnostics, target.called...), nil
 	}
-	return r.inputNotes(targets)
 }
 
 func (r *Run) prepare() []prepared {
@@ -58,23 +54,4 @@ func (r *Run) promptID(server, id string) string {
 		return server + "-" + id
 	}
 	return id
-}
-
-// inputNotes says which variables stand in for prompted inputs.
-func (r *Run) inputNotes(targets []*Target) sdk.Diagnostics {
-	var notes sdk.Diagnostics
-	for _, server := range r.Servers {
-		cannotPrompt := func(t *Target) bool {
-			return !t.Failed() && !t.Plugin.Description.PromptsInputs && server.GoesTo(t.Target)
-		}
-		if server.Disabled || len(server.Inputs) == 0 || !slices.ContainsFunc(targets, cannotPrompt) {
-			continue
-		}
-		for _, input := range server.Inputs {
-			notes = append(notes, sdk.Diagnostic{Severity: sdk.Note, Summary: fmt.Sprintf(
-				"where a client cannot prompt, the input %q of server %q is the variable %s",
-				input.ID, server.Name, resolve.InputVariable(server.Server, input.ID).Text)})
-		}
-	}
-	return notes
 }

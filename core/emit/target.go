@@ -6,7 +6,6 @@ package emit
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -153,6 +152,9 @@ func (t *Target) applyPolicy(gaps []sdk.Gap) bool {
 				reasons = append(reasons, gap.Reason)
 			}
 		}
+		if server.Transport == sdk.Builtin {
+			reasons = reasons[:1] // the plugin's are the same in other words
+		}
 		why := strings.Join(reasons, "; ")
 		switch losesFilter := slices.ContainsFunc(gaps, func(g sdk.Gap) bool { return g.LosesToolFilter }); {
 		case t.Unsupported == config.UnsupportedBridge, t.Unsupported == config.UnsupportedWarn && server.Transport == sdk.Builtin:
@@ -217,37 +219,4 @@ func (t *Target) requested(ctx context.Context) []sdk.Server {
 		}
 	}
 	return servers
-}
-
-// finish adds what the user should know about the final entries.
-func (t *Target) finish() {
-	t.Diagnostics, t.called = append(t.Diagnostics, t.called...), nil
-	if t.Failed() {
-		return
-	}
-	byReason := map[string][]string{}
-	for _, name := range slices.Sorted(maps.Keys(t.Bridged)) {
-		why := strings.Join(t.Bridged[name], "; ")
-		byReason[why] = append(byReason[why], name)
-	}
-	for _, why := range slices.Sorted(maps.Keys(byReason)) {
-		summary := fmt.Sprintf("%s: %s bridged through `mcpipe connect`: %s", t.ID, Subject(byReason[why]), why)
-		t.Diagnostics = append(t.Diagnostics, sdk.Diagnostic{Severity: sdk.Note, Summary: summary})
-	}
-}
-
-// Subject begins a sentence about some servers: `server "a" is`, or `servers "a", "b" are`.
-func Subject(names []string) string {
-	const most = 8
-	quoted := make([]string, min(len(names), most))
-	for i := range quoted {
-		quoted[i] = fmt.Sprintf("%q", names[i])
-	}
-	switch {
-	case len(names) == 1:
-		return "server " + quoted[0] + " is"
-	case len(names) > most:
-		return fmt.Sprintf("servers %s and %d more are", strings.Join(quoted, ", "), len(names)-most)
-	}
-	return "servers " + strings.Join(quoted, ", ") + " are"
 }

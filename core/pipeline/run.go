@@ -130,7 +130,7 @@ func planRun(ctx context.Context, options RunOptions, probe func(*Loaded) (Probe
 	if len(probed.Skip) > 0 {
 		run.Servers = slices.DeleteFunc(slices.Clone(l.Servers), func(s merge.Server) bool { return slices.Contains(probed.Skip, s.Name) })
 	}
-	notes := run.Emit(ctx, targets)
+	run.Emit(ctx, targets)
 	go closeTargets()
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -145,7 +145,7 @@ func planRun(ctx context.Context, options RunOptions, probe func(*Loaded) (Probe
 		SourceEntries: l.sourceEntries, Lock: l.Lock, Machine: l.machine,
 		Held: func(source, server string) bool { return l.sourceHeld(source) || slices.Contains(probed.Skip, server) },
 	})
-	l.Diagnostics = slices.Concat(l.Diagnostics, notes, result.Plan.Diagnostics)
+	l.Diagnostics = slices.Concat(l.Diagnostics, run.Notes(result.Targets), result.Plan.Diagnostics)
 	return result, nil
 }
 

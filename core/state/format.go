@@ -57,13 +57,63 @@ func read(path string, into any, remedy string) error {
 	return failure
 }
 
-func encode(value any, indent string) []byte {
+func encode(value any) []byte {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
 	_ = encoder.Encode(value) // our own types hold only strings, numbers, lists and maps
 	return out.Bytes()
+}
+
+// layOut spreads compact JSON over lines, but keeps each item of a list on one,
+// so that an entry is one line of a diff and of a merge.
+func layOut(compact []byte) []byte {
+	out := make([]byte, 0, len(compact)*5/4)
+	var broken []bool // for each open bracket, whether its items have lines of their own
+	inList := 0
+	newline := func() {
+		out = append(out, '\n')
+		for range broken {
+			out = append(out, "  "...)
+		}
+	}
+	for i := 0; i < len(compact); i++ {
+		switch c := compact[i]; c {
+		case '"':
+			start := i
+			for i++; compact[i] != '"'; i++ {
+				if compact[i] == '\\' {
+					i++
+				}
+			}
+			out = append(out, compact[start:i+1]...)
+		case '{', '[':
+			breaks := inList == 0 && (c == '{' && compact[i+1] != '}' || c == '[' && compact[i+1] == '{')
+			if out, broken = append(out, c), append(broken, breaks); breaks {
+				newline()
+			}
+			if c == '[' {
+				inList++
+			}
+		case '}', ']':
+			breaks := broken[len(broken)-1]
+			if broken = broken[:len(broken)-1]; breaks {
+				newline()
+			}
+			if out = append(out, c); c == ']' {
+				inList--
+			}
+		case ',', ':':
+			if out = append(out, c); c == ',' && broken[len(broken)-1] {
+				newline()
+			} else {
+				out = append(out, ' ')
+			}
+		default:
+			out = append(out, c)
+		}
+	}
+	return out
 }
 
 // save leaves a file alone that already has the content.

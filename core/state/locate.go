@@ -19,7 +19,7 @@ func placePath(stateDir, id string) string { return filepath.Join(stateDir, "ids
 
 // Remember records the pipeline's place under its ID.
 func (s Store) Remember(id string) error {
-	return savePrivate(placePath(s.stateDir, id), encode(place{Version: version, Pipeline: s.pipeline}, ""))
+	return savePrivate(placePath(s.stateDir, id), encode(place{Version: version, Pipeline: s.pipeline}))
 }
 
 // Locate finds the pipeline whose lock file has an ID: the nearest at or above

@@ -109,7 +109,7 @@ func (l *Lock) Save(pipeline string) error {
 }
 
 // Encode returns the file's content.
-func (l *Lock) Encode() []byte { return encode(l, "  ") }
+func (l *Lock) Encode() []byte { return layOut(encode(l)) }
 
 // Hash is a short digest of some content.
 func Hash(data []byte) string {

@@ -47,7 +47,7 @@ func (s Store) Read() (*Machine, error) {
 // Save replaces the records.
 func (s Store) Save(machine *Machine) error {
 	machine.Version = version
-	return savePrivate(s.machinePath(), encode(machine, ""))
+	return savePrivate(s.machinePath(), encode(machine))
 }
 
 func savePrivate(path string, data []byte) error {

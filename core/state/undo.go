@@ -51,7 +51,7 @@ func (s Store) ReadJournal() (Journal, error) {
 // SaveJournal replaces the journal, and deletes the copies that it does not name.
 func (s Store) SaveJournal(journal Journal) error {
 	journal.Version = version
-	if err := savePrivate(s.undoPath(journalName), encode(journal, "")); err != nil {
+	if err := savePrivate(s.undoPath(journalName), encode(journal)); err != nil {
 		return err
 	}
 	kept, err := os.ReadDir(filepath.Dir(s.undoPath(journalName)))

@@ -1,0 +1,80 @@
+package emit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcpipe/mcpipe/core/resolve"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// Notes says how the servers reach some of the emitted targets, where that is not plain.
+func (r *Run) Notes(targets []*Target) sdk.Diagnostics {
+	return append(r.bridgeNotes(targets), r.inputNotes(targets)...)
+}
+
+// bridgeNotes gives one note for the servers that are bridged alike, with each target's first reason.
+func (r *Run) bridgeNotes(targets []*Target) sdk.Diagnostics {
+	type how struct{ targets, reasons string }
+	var order []how
+	servers := map[how][]string{}
+	for _, server := range r.Servers {
+		var ids, reasons []string
+		for _, t := range targets {
+			if why := t.Bridged[server.Name]; why != nil && !t.Failed() {
+				if ids = append(ids, t.ID); !slices.Contains(reasons, why[0]) {
+					reasons = append(reasons, why[0])
+				}
+			}
+		}
+		if ids == nil {
+			continue
+		}
+		key := how{strings.Join(ids, ", "), strings.Join(reasons, "; ")}
+		if servers[key] == nil {
+			order = append(order, key)
+		}
+		servers[key] = append(servers[key], server.Name)
+	}
+	notes := make(sdk.Diagnostics, len(order))
+	for i, key := range order {
+		notes[i] = sdk.Diagnostic{Severity: sdk.Note, Summary: fmt.Sprintf("%s bridged in %s: %s", Subject(servers[key]), key.targets, key.reasons)}
+	}
+	return notes
+}
+
+// inputNotes says which variables stand in for prompted inputs.
+func (r *Run) inputNotes(targets []*Target) sdk.Diagnostics {
+	var notes sdk.Diagnostics
+	for _, server := range r.Servers {
+		cannotPrompt := func(t *Target) bool {
+			return !t.Failed() && !t.Plugin.Description.PromptsInputs && server.GoesTo(t.Target)
+		}
+		if server.Disabled || len(server.Inputs) == 0 || !slices.ContainsFunc(targets, cannotPrompt) {
+			continue
+		}
+		for _, input := range server.Inputs {
+			notes = append(notes, sdk.Diagnostic{Severity: sdk.Note, Summary: fmt.Sprintf(
+				"where a client cannot prompt, the input %q of server %q is the variable %s",
+				input.ID, server.Name, resolve.InputVariable(server.Server, input.ID).Text)})
+		}
+	}
+	return notes
+}
+
+// Subject begins a sentence about some servers: `server "a" is`, or `servers "a", "b" are`.
+func Subject(names []string) string {
+	const most = 8
+	quoted := make([]string, min(len(names), most))
+	for i := range quoted {
+		quoted[i] = fmt.Sprintf("%q", names[i])
+	}
+	switch {
+	case len(names) == 1:
+		return "server " + quoted[0] + " is"
+	case len(names) > most:
+		return fmt.Sprintf("servers %s and %d more are", strings.Join(quoted, ", "), len(names)-most)
+	}
+	return "servers " + strings.Join(quoted, ", ") + " are"
+}

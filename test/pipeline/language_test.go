@@ -1,0 +1,120 @@
+package pipeline_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/mcpipe/mcpipe/internal/testkit"
+)
+
+func TestMergeOrderAndOverrides(t *testing.T) {
+	p := project(t, `
+server "db" {
+  command = "from-block"
+  args    = ["${project_root}/data", env("LEVEL", "info"), 8080]
+  cwd     = "services/db"
+}
+source "claude-plugin" "tools" { path = "plugins/my tools é" }
+source "vscode" {
+  prefix  = "vs-"
+  exclude = ["skip*"]
+}
+override "web" {
+  enabled = false
+  headers = { "x-team" = "new", "X-Old" = null }
+}`, files{
+		"plugins/my tools é/.mcp.json": "{\n\"db\": {\"command\": \"loses\", \"env\": {\"A\": \"1\"}},\n" +
+			`"web": {"type": "http", "url": "https://example.com", "headers": {"X-Team": "old", "X-Old": "1", "X-Kept": "1"}}}`,
+		".vscode/mcp.json": `{"servers": {"one": {"command": "x"}, "skipped": {"command": "x"}}}`,
+	})
+	servers := list(t, p, 0)
+	equal(t, slices.Sorted(maps.Keys(servers)), []string{"db", "vs-one", "web"})
+	db, web := servers["db"], servers["web"]
+	equal(t, db.Args, []string{p.Dir + "/data", `${env("LEVEL", "info")}`, "8080"})
+	equal(t, []any{db.Command, db.Cwd, len(db.Env)}, []any{"from-block", p.Dir + "/services/db", 0})
+	equal(t, web.Headers, map[string]string{"x-team": "new", "X-Kept": "1"})
+	equal(t, []any{web.Enabled, web.Source.Name, web.Source.File, web.Source.Line}, []any{false, "tools", "plugins/my tools é/.mcp.json", 3})
+	equal(t, list(t, p, 0, "--resolve")["db"].Args[1], "info")
+	testkit.Contains(t, p.Run(0, "explain", "db").Stdout, "replaced", "loses", "wins", "pipeline.hcl:2")
+}
+
+func TestOneGitHubNotTwo(t *testing.T) {
+	p := project(t, "source \"github\" {}\nsource \"vscode\" {}", files{
+		".vscode/mcp.json": `{"servers": {"github-mcp": {"type": "http", "url": "https://api.githubcopilot.com/mcp"}}}`,
+	})
+	equal(t, slices.Collect(maps.Keys(list(t, p, 0))), []string{"github"})
+}
+
+func TestMistakesNameTheLineAndTheFixAndWriteNothing(t *testing.T) {
+	p := project(t, serverA+claude, nil)
+	p.Run(0, "run")
+	written := p.Read(".mcp.json")
+	for mistake, want := range map[string]string{
+		`server "x" { comand = "x" }`:                     `Did you mean "command"?`,
+		`server "x" { command = "${TOKEN}" }`:             "Did you mean ${env.TOKEN}?",
+		`server "x" { url = "example.com" }`:              "https://host/path",
+		`server "x" { command = env.CI == "1" ? 1 : 2 }`:  "cannot compare",
+		`server "x" { builtin = "exampel" }`:              `Did you mean "example"?`,
+		`server "x" {}`:                                   "exactly one of command, url and builtin",
+		`sever "x" {}`:                                    `Did you mean "server"?`,
+		`builtins { enabled = ["nope"] }`:                 `no built-in server "nope"`,
+		`probe { timeout = 10 }`:                          "with its unit",
+		`target "cursr" {}`:                               `Did you mean "cursor"?`,
+		`target "cursor" { unsupported = "bridg" }`:       `Did you mean "bridge"?`,
+		`target "cursor" { scope = "usr" }`:               `Did you mean "user"?`,
+		`source "github" { toolset = [] }`:                `Did you mean "toolsets"?`,
+		`source "github" { readonly = "maybe" }`:          "must be a bool",
+		`source "vscode" { path = env.FILE }`:             "no value until a server starts",
+		`server "x" { args = ` + strings.Repeat("[", 300): "limit of 200 levels",
+	} {
+		p.Write("pipeline.hcl", serverB+mistake+"\n")
+		testkit.Contains(t, p.Run(1, "run").Stderr, "Error: pipeline.hcl:2: ", want)
+		equal(t, p.Read(".mcp.json"), written)
+	}
+	testkit.Contains(t, p.Run(1, "list", "--json").Stdout, `"severity": "error"`, `"line": 2`)
+}
+
+func TestPipelineAsPeopleSaveIt(t *testing.T) {
+	const text = "# café\nserver \"é\" {\n  command = \"x\"\n  args = [\"naïve $${HOME}\"]\n}"
+	p := project(t, text, nil)
+	want := list(t, p, 0)
+	equal(t, want["é"].Args, []string{"naïve ${HOME}"})
+	crlf := strings.ReplaceAll(text, "\n", "\r\n")
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
+	must(t, err)
+	for _, saved := range []string{crlf, "\ufeff" + text, utf16} {
+		p.Write("pipeline.hcl", saved)
+		equal(t, list(t, p, 0), want)
+	}
+	p.Write("pipeline.hcl", "# caf\xe9\n")
+	testkit.Contains(t, p.Run(1, "list").Stderr, "Save it as UTF-8")
+}
+
+func TestBuiltinsBlock(t *testing.T) {
+	p := project(t, "builtins {}", nil)
+	equal(t, slices.Sorted(maps.Keys(list(t, p, 0))), []string{"example", "mcpipe"})
+	p.Write("pipeline.hcl", `builtins { disabled = ["mcpipe"] }`)
+	equal(t, slices.Sorted(maps.Keys(list(t, p, 0))), []string{"example"})
+}
+
+func TestPlanWritesNothingAndExitCodes(t *testing.T) {
+	p := project(t, serverA+claude, files{"sub/.keep": ""})
+	testkit.Contains(t, p.Run(0, "plan").Stdout, "create .mcp.json", `+   "command": "a-mcp"`)
+	testkit.Lacks(t, p.Run(3, "check").Stdout, "\x1b")
+	equal(t, len(tree(t, p.Dir, false))+len(tree(t, p.Home, false)), 2)
+	for _, wrong := range [][]string{{"rnu"}, {"run", "--nope"}, {"run", "a", "b"}, {"explain"}, {"list", "--log-level", "loud"}} {
+		p.Run(2, wrong...)
+	}
+	testkit.Contains(t, p.Run(1, "run", "nope.hcl").Stderr, "does not exist")
+	testkit.Contains(t, p.Run(0, "completion", "bash").Stdout, "mcpipe")
+	testkit.Contains(t, p.Run(0, "__complete", "explain", "").Stdout, "a\n")
+
+	fromBelow := p.Command("run")
+	fromBelow.Dir = p.Path("sub")
+	must(t, fromBelow.Run())
+	p.Run(0, "check")
+}
