@@ -59,3 +59,9 @@ test-storybook:
 	cd test/storybook && npm ci --ignore-scripts
 	set -- go test -count=1 -tags external -run RealStorybook ./test/storybook; \
 	if $(LOOPBACK_ONLY) true 2>/dev/null; then go mod download && $(LOOPBACK_ONLY) "$$@"; else "$$@"; fi
+
+# Linux on x86-64: six real clients, each in a network namespace with only loopback.
+.PHONY: test-clients
+test-clients:
+	cd test/clients && npm ci
+	cd test/clients && go test -count=1 -timeout 20m -tags external

@@ -63,7 +63,7 @@ func expectations(root string) []expectation {
 func needBridge(target string) []string {
 	return strings.Fields(map[string]string{
 		"claude-code": "cwd filter literal root withheld",
-		"codex":       "asked default in-arg in-url literal renamed root sse",
+		"codex":       "asked cwd default in-arg in-url renamed root sse",
 		"gemini":      "literal root",
 		"copilot":     "cwd literal root withheld",
 		"opencode":    "cwd default filter literal root tuned",
