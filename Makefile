@@ -65,3 +65,9 @@ test-storybook:
 test-clients:
 	cd test/clients && npm ci
 	cd test/clients && go test -count=1 -timeout 20m -tags external
+
+.PHONY: bench-gateway
+bench-gateway:
+	cd test/gateway && npm ci --ignore-scripts
+	set -- go test -tags external -run '^$$' -bench . ./test/gateway; \
+	if $(LOOPBACK_ONLY) true 2>/dev/null; then go mod download && $(LOOPBACK_ONLY) "$$@"; else "$$@"; fi
