@@ -23,6 +23,7 @@ func claudeCode() dialect.Dialect {
 			{Scope: scopeLocal, Path: "${CLAUDE_CONFIG_DIR:-~}/.claude.json"},
 		},
 		Root:       []string{"mcpServers"},
+		RootOnly:   true, // ~/.claude.json also holds the history of every project
 		Transports: typed(),
 		Keys: dialect.Keys{
 			Type: "type", Command: "command", Args: "args", Env: "env", Headers: "headers", HeadersHelper: "headersHelper", Timeout: "timeout",

@@ -31,6 +31,8 @@ type Dialect struct {
 	Seed string
 	// Root leads from the top of a file to the map of servers.
 	Root []string
+	// RootOnly says that a file may be huge. [Config.Top] of such a file holds only the way to Root.
+	RootOnly bool
 	// List says that Root is a list, whose items are named by [Keys.Name].
 	List bool
 

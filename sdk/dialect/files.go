@@ -192,8 +192,30 @@ func exists(path string) bool {
 // open reads a file. The Config is of use even if that fails.
 func (d Dialect) open(settings sdk.Settings, path string) (Config, error) {
 	settings.Scope = d.scopeOf(settings)
-	top, err := document.Read(path, d.formatOf(path))
-	return Config{Settings: settings, Path: path, Top: top, Workspace: d.workspaceOf(settings, path)}, err
+	config := Config{Settings: settings, Path: path, Workspace: d.workspaceOf(settings, path)}
+	top, err := d.readTop(config)
+	config.Top = top
+	return config, err
+}
+
+func (d Dialect) readTop(config Config) (*document.Node, error) {
+	format := d.formatOf(config.Path)
+	// A small file is read whole, which gives better messages when it has no Root.
+	if info, err := os.Stat(config.Path); !d.RootOnly || err != nil || info.Size() < 1<<20 {
+		return document.Read(config.Path, format)
+	}
+	if d.Hooks.ForFile != nil {
+		d.Hooks.ForFile(&d, &config)
+	}
+	root, err := document.Read(config.Path, format, d.Root...)
+	if err != nil {
+		return nil, err
+	}
+	top := &document.Node{Kind: document.Object, Line: 1}
+	if root != nil {
+		top = with(top, d.Root, root)
+	}
+	return top, nil
 }
 
 func (d Dialect) workspaceOf(settings sdk.Settings, path string) string {
