@@ -2,7 +2,6 @@ package install
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/core/secret"
+	"github.com/mcpipe/mcpipe/internal/diag"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -70,8 +70,7 @@ func (a *Addition) keepOut(variable, place, value string) string {
 }
 
 func (a *Addition) warn(err error) {
-	warning := sdk.Diagnostic{Summary: err.Error()}
-	errors.As(err, &warning)
+	warning := diag.From(err)
 	warning.Severity = sdk.Warning
 	a.Diagnostics = append(a.Diagnostics, warning)
 }

@@ -47,7 +47,7 @@ func TestAddThenRemoveRestoresEveryByte(t *testing.T) {
 			}
 		}
 		for _, name := range rapid.Permutation([]string{"a", "b"}).Draw(r, "order") {
-			if pipeline, _, err = Remove(pipeline, name); err != nil {
+			if pipeline, err = Remove(pipeline, name); err != nil {
 				r.Fatal(err)
 			}
 		}
@@ -79,7 +79,7 @@ func TestRemoveKeepsNeighbours(t *testing.T) {
 		"server \"a\" { command = \"x\" } # why\n":             " # why\n",
 		"source \"github\" \"a\" {}\n\ntarget \"cursor\" {}\n": "target \"cursor\" {}\n",
 	} {
-		if got, _, err := Remove(parse(t, before), "a"); err != nil || string(got.Text) != want {
+		if got, err := Remove(parse(t, before), "a"); err != nil || string(got.Text) != want {
 			t.Errorf("%q gives %v, %v", before, got, err)
 		}
 	}

@@ -111,21 +111,21 @@ func Append(pipeline *config.Pipeline, addition Addition) (*config.Pipeline, err
 	return s.pipeline()
 }
 
-// Remove returns the pipeline without the server or source block of that name, and the text of that block. It undoes [Append].
-func Remove(pipeline *config.Pipeline, name string) (changed *config.Pipeline, removed string, err error) {
+// Remove returns the pipeline without the server or source block of that name. It undoes [Append].
+func Remove(pipeline *config.Pipeline, name string) (*config.Pipeline, error) {
 	s, err := open(pipeline)
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	blocks := s.named(name)
 	if servers := slices.DeleteFunc(slices.Clone(blocks), func(b *hclsyntax.Block) bool { return b.Type != "server" }); len(servers) > 0 {
 		blocks = servers
 	}
 	if len(blocks) != 1 {
-		return nil, "", s.notOne(name, blocks)
+		return nil, s.notOne(name, blocks)
 	}
 	at := blocks[0].Range()
-	before, removed, after := s.text[:at.Start.Byte], s.text[at.Start.Byte:at.End.Byte], s.text[at.End.Byte:]
+	before, after := s.text[:at.Start.Byte], s.text[at.End.Byte:]
 	restOfLine, following, hasEnd := strings.Cut(after, "\n")
 	lines := strings.TrimRight(before, " \t")
 	switch above := strings.TrimSuffix(lines, s.eol); {
@@ -141,8 +141,7 @@ func Remove(pipeline *config.Pipeline, name string) (changed *config.Pipeline, r
 		before, after = lines, following
 	}
 	s.text = before + after
-	changed, err = s.pipeline()
-	return changed, removed, err
+	return s.pipeline()
 }
 
 func (s *source) notOne(name string, blocks []*hclsyntax.Block) error {

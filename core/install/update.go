@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/mcpipe/mcpipe/core/config"
+	"github.com/mcpipe/mcpipe/internal/diag"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -39,14 +40,21 @@ func Moves(name string, before, after map[string]string) []Move {
 	return moves
 }
 
+// Update is a pipeline with newer packages.
+type Update struct {
+	Pipeline    *config.Pipeline
+	Moves       []Move
+	Diagnostics sdk.Diagnostics
+}
+
 // UpdatePackages returns the pipeline with the latest version in each server block
-// that follows a package, or with a name in that block alone.
-func UpdatePackages(ctx context.Context, pipeline *config.Pipeline, name string, checker Checker) (*config.Pipeline, []Move, error) {
+// that follows a package, or with a name in that block alone. One that fails does not stop the others.
+func UpdatePackages(ctx context.Context, pipeline *config.Pipeline, name string, checker Checker) (Update, error) {
+	var update Update
 	s, err := open(pipeline)
 	if err != nil {
-		return nil, nil, err
+		return update, err
 	}
-	var moves []Move
 	// Last first, so that an edit moves no block that is still to come.
 	for _, block := range slices.Backward(s.blocks) {
 		if block.Type != "server" || name != "" && block.Labels[0] != name {
@@ -54,15 +62,15 @@ func UpdatePackages(ctx context.Context, pipeline *config.Pipeline, name string,
 		}
 		move, err := s.follow(ctx, block, checker)
 		if err != nil {
-			return nil, nil, err
-		}
-		if move.From != move.To {
-			moves = append(moves, move)
+			failed := diag.From(err)
+			failed.File, failed.Line = s.path, block.TypeRange.Start.Line
+			update.Diagnostics = slices.Insert(update.Diagnostics, 0, failed)
+		} else if move.From != move.To {
+			update.Moves = slices.Insert(update.Moves, 0, move)
 		}
 	}
-	slices.Reverse(moves)
-	changed, err := s.pipeline()
-	return changed, moves, err
+	update.Pipeline, err = s.pipeline()
+	return update, err
 }
 
 func (s *source) follow(ctx context.Context, block *hclsyntax.Block, checker Checker) (Move, error) {
@@ -81,11 +89,7 @@ func (s *source) follow(ctx context.Context, block *hclsyntax.Block, checker Che
 		s.text = s.text[:arg.Range().Start.Byte] + spell(sdk.Text(latest.spec())) + s.text[arg.Range().End.Byte:]
 		return Move{Name: block.Labels[0], Pin: ref, From: present.version, To: latest.version}, nil
 	}
-	return Move{}, sdk.Diagnostic{
-		Severity: sdk.Error, File: s.path, Line: at.Start.Line,
-		Summary: fmt.Sprintf("the server %q follows %s, which is not among its args", block.Labels[0], ref),
-		Remedy:  "Correct the comment, or delete it.",
-	}
+	return Move{}, failure(fmt.Sprintf("the server %q follows %s, which is not among its args", block.Labels[0], ref), "Correct the comment, or delete it.")
 }
 
 func pinnedArgument(block *hclsyntax.Block, ref string) (hclsyntax.Expression, pkg) {

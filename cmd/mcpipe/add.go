@@ -1,0 +1,254 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/mcpipe/mcpipe/core/config"
+	"github.com/mcpipe/mcpipe/core/install"
+	"github.com/mcpipe/mcpipe/core/merge"
+	"github.com/mcpipe/mcpipe/core/pipeline"
+	"github.com/mcpipe/mcpipe/core/state"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// A package's first start downloads it.
+const firstStartTimeout = time.Minute
+
+type addOptions struct {
+	install.Request
+	from              registryFlags
+	values, variables []string
+	probe             bool
+}
+
+func newAddCommand(a *app) *cobra.Command {
+	var o addOptions
+	cmd := &cobra.Command{
+		Use:   "add REF [-- ARG...]",
+		Short: "Add a server to the pipeline: a registry name, a URL, a package or a command",
+		Example: `  mcpipe add io.github.upstash/context7
+  mcpipe add https://mcp.example.com/mcp --token-env EXAMPLE_TOKEN
+  mcpipe add npm:@modelcontextprotocol/server-filesystem -- ./docs
+  mcpipe add pip:mcp-server-time        # or nuget:NAME, docker:IMAGE
+  mcpipe add --name db --env DB_URL -- node tools/db.js`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+				args, o.Words = args[:dash], args[dash:]
+			}
+			if len(args) > 1 || len(args)+len(o.Words) == 0 {
+				return usagef("name one server to add; a command, or a package's arguments, go after --")
+			}
+			o.Ref = cmp.Or(args...)
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := o.complete(a); err != nil {
+				return err
+			}
+			if term.IsTerminal(int(a.stdin.Fd())) && term.IsTerminal(int(a.terminal.Fd())) && !a.json {
+				o.Ask = a.asker(cmd.Context())
+			}
+			return a.add(cmd.Context(), o, cmd.Flags().Changed("probe"))
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.Name, "name", "", "the server's `NAME` (default: from REF)")
+	flags.BoolVar(&o.probe, "probe", false, "start the server once and list its tools (default: ask on a terminal)")
+	flags.StringArrayVarP(&o.Env, "env", "e", nil, "for a package or command: `NAME=VALUE`, or NAME to pass your variable on")
+	flags.BoolVar(&o.Checker.Skip, "no-check", false, "for a package: trust the given version, and ask no package manager")
+	flags.StringArrayVarP(&o.Headers, "header", "H", nil, "for a URL: a header, as `NAME:VALUE`")
+	flags.StringVar(&o.TokenEnv, "token-env", "", "for a URL: the `VARIABLE` that holds a bearer token")
+	flags.StringVar(&o.Transport, "transport", "", "for a URL: `KIND` http or sse")
+	flags.StringArrayVar(&o.values, "set", nil, "for a registry server: `SETTING=VALUE`")
+	flags.StringArrayVar(&o.variables, "set-env", nil, "for a registry server: `SETTING=VARIABLE`")
+	flags.StringVar(&o.Choices.Prefer, "prefer", "", "for a registry server: `KIND` remote, package, npm, pypi, nuget, oci or mcpb")
+	o.from.addTo(cmd)
+	a.addJSONFlag(cmd)
+	return cmd
+}
+
+func (o *addOptions) complete(a *app) (err error) {
+	if !slices.Contains([]string{"", "http", "sse"}, o.Transport) {
+		return usagef("--transport must be http or sse")
+	}
+	if o.Choices.Values, err = settingPairs("--set", o.values); err != nil {
+		return err
+	}
+	if o.Choices.Variables, err = settingPairs("--set-env", o.variables); err != nil {
+		return err
+	}
+	o.Checker.Timeout, o.Checker.Offline, o.RegistryTokenEnv = o.from.timeout, a.offline, o.from.tokenEnv
+	o.Registry, err = o.from.client(a)
+	return err
+}
+
+func settingPairs(flag string, pairs []string) (map[string]string, error) {
+	settings := map[string]string{}
+	for _, pair := range pairs {
+		name, value, found := strings.Cut(pair, "=")
+		if !found || name == "" {
+			return nil, usagef("%s takes a setting's name, an equals sign and the rest", flag)
+		}
+		settings[name] = value
+	}
+	return settings, nil
+}
+
+// asker reads answers from the terminal, and gives up when the user interrupts.
+func (a *app) asker(ctx context.Context) func(string) (string, error) {
+	lines := bufio.NewReader(a.stdin)
+	return func(question string) (string, error) {
+		fmt.Fprint(a.terminal, question)
+		answered := make(chan error, 1)
+		var line string
+		go func() {
+			var err error
+			line, err = lines.ReadString('\n')
+			answered <- err
+		}()
+		select {
+		case err := <-answered:
+			return strings.TrimSpace(line), err
+		case <-ctx.Done():
+			return "", ctx.Err()
+		}
+	}
+}
+
+// holdPipeline reads the pipeline for a command that changes it, and keeps other runs out until release.
+func (a *app) holdPipeline(ctx context.Context) (options pipeline.Options, parsed *config.Pipeline, release func(), err error) {
+	if options, err = a.pipelineOptions(); err != nil {
+		return options, nil, nil, err
+	}
+	if release, err = state.NewStore(a.dirs.State, options.Path).Hold(ctx); err != nil {
+		return options, nil, nil, err
+	}
+	parsed, diagnostics := config.Read(options.Path)
+	if parsed == nil {
+		release()
+		return options, nil, nil, &pipeline.Invalid{Diagnostics: diagnostics}
+	}
+	return options, parsed, release, nil
+}
+
+type addedJSON struct {
+	envelope
+	Server serverJSON   `json:"server"`
+	Block  string       `json:"block"`
+	Probe  *findingJSON `json:"probe,omitempty"`
+}
+
+func (a *app) add(ctx context.Context, o addOptions, probeDecided bool) error {
+	path, err := a.pipelinePath()
+	if err != nil {
+		return err
+	}
+	o.Checker.Dir = a.root
+	addition, err := install.Prepare(ctx, o.Request)
+	if err != nil {
+		return err
+	}
+	loaded, server, err := a.saveAddition(ctx, &addition, o.Name != "")
+	if err != nil {
+		return err
+	}
+	view := a.maskedView(server)
+	if a.report(addition.Diagnostics); !a.json {
+		verb := "runs"
+		if len(server.URL) > 0 {
+			verb = "connects to"
+		}
+		a.printf("Added to %s:\n\n%s\n\nIt %s: %s\n", a.shortPath(path), printable(addition.Block), verb, printable(view.endpoint()))
+	}
+	if !probeDecided && o.Ask != nil {
+		answer, _ := o.Ask("Start it once now, to list its tools? [y/N] ") // no answer is no consent
+		o.probe = strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
+	}
+	result := addedJSON{envelope: newEnvelope(addition.Diagnostics), Server: view, Block: addition.Block}
+	var failed error
+	if o.probe {
+		for name, value := range addition.Secrets {
+			a.secrets.Add(value)
+			if err := os.Setenv(name, value); err != nil {
+				return err
+			}
+		}
+		failed = a.probeAdded(ctx, loaded, server, cmp.Or(o.from.timeout, firstStartTimeout), &result)
+	}
+	switch {
+	case a.json:
+		return cmp.Or(a.printServerJSON(result), failed)
+	case failed != nil:
+		fmt.Fprintf(a.stderr, "The block is saved all the same. `mcpipe remove %s` takes it out.\n", server.Name)
+	case len(loaded.Config.Targets) == 0:
+		fmt.Fprintln(a.stderr, "Next: add a target, such as `target \"claude-code\" {}`, and run `mcpipe run`.")
+	default:
+		fmt.Fprintln(a.stderr, "Next: `mcpipe run` writes it to your clients.")
+	}
+	return failed
+}
+
+// saveAddition loads the longer pipeline first, and saves it only if that gives the new server.
+func (a *app) saveAddition(ctx context.Context, addition *install.Addition, mayReplace bool) (*pipeline.Loaded, merge.Server, error) {
+	options, before, release, err := a.holdPipeline(ctx)
+	if err != nil {
+		return nil, merge.Server{}, err
+	}
+	defer release()
+	after, err := install.Append(before, *addition)
+	if err != nil {
+		return nil, merge.Server{}, err
+	}
+	options.Text = after.Text
+	loaded, err := pipeline.Load(ctx, options)
+	if err != nil {
+		return nil, merge.Server{}, err
+	}
+	source := config.OwnSource
+	if len(after.Sources) > len(before.Sources) {
+		source = after.Sources[len(before.Sources)].ID
+	}
+	server, err := loaded.Server(addition.Name)
+	if err != nil || server.Source != source {
+		return nil, server, &pipeline.Invalid{Diagnostics: append(loaded.Diagnostics, sdk.Diagnostic{
+			Severity: sdk.Error, Summary: fmt.Sprintf("%q does not load, so the pipeline is left as it was", addition.Name),
+		})}
+	}
+	if len(server.Replaced) > 0 && !mayReplace {
+		origin := server.Replaced[0].Origin
+		return nil, server, sdk.Diagnostic{
+			File: origin.File, Line: origin.Line, Summary: fmt.Sprintf("a source already gives a server %q", server.Name),
+			Remedy: "Choose a name with --name. Given this same name, the new server replaces that one.",
+		}
+	}
+	for _, diagnostic := range loaded.Diagnostics {
+		if diagnostic.File == after.Path && diagnostic.Line >= server.Origin.Line && diagnostic.Severity != sdk.Error {
+			addition.Diagnostics = append(addition.Diagnostics, diagnostic)
+		}
+	}
+	return loaded, server, install.Save(before, after, func(lock *state.Lock) { install.SetPins(lock, source, loaded.Lock.Sources[source].Pins) })
+}
+
+func (a *app) probeAdded(ctx context.Context, loaded *pipeline.Loaded, server merge.Server, timeout time.Duration, result *addedJSON) error {
+	findings, err := a.probeLoaded(ctx, loaded, []merge.Server{server}, timeout)
+	if err != nil {
+		return err
+	}
+	diagnostics := findings[0].diagnostics(sdk.Error, true)
+	result.Diagnostics, result.Probe = append(result.Diagnostics, diagnostics...), &newProbeJSON(findings, nil).Servers[0]
+	if !a.json {
+		a.printf("\n")
+		a.printFindings(findings, true)
+	}
+	return a.conclude(diagnostics)
+}

@@ -1,0 +1,157 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpipe/mcpipe/core/config"
+	"github.com/mcpipe/mcpipe/core/install"
+	"github.com/mcpipe/mcpipe/core/pipeline"
+	"github.com/mcpipe/mcpipe/core/state"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+func newUpdateCommand(a *app) *cobra.Command {
+	var timeout time.Duration
+	cmd := &cobra.Command{
+		Use:               "update [NAME]",
+		Short:             "Move pinned versions and commits to the latest, and show what changed",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.completeServers,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if a.offline {
+				return sdk.Diagnostic{Summary: "nothing can be updated while mcpipe is offline", Remedy: "Leave out --offline."}
+			}
+			result, err := a.update(cmd.Context(), cmp.Or(args...), timeout)
+			if err != nil {
+				return err
+			}
+			if !a.json {
+				a.printUpdate(result)
+			} else if err := a.printJSON(result); err != nil {
+				return err
+			}
+			return a.conclude(result.Diagnostics)
+		},
+	}
+	cmd.Flags().DurationVar(&timeout, "timeout", time.Minute, "how long to wait for a package manager")
+	a.addJSONFlag(cmd)
+	return cmd
+}
+
+type updateJSON struct {
+	envelope
+	Pins    []install.Move `json:"pins"`
+	Servers []serverChange `json:"servers"`
+}
+
+// serverChange has no Before for a server that is new, and no After for one that is gone.
+type serverChange struct {
+	Name   string      `json:"name"`
+	Before *serverJSON `json:"before,omitempty"`
+	After  *serverJSON `json:"after,omitempty"`
+}
+
+func (a *app) update(ctx context.Context, name string, timeout time.Duration) (result updateJSON, err error) {
+	options, parsed, release, err := a.holdPipeline(ctx)
+	if err != nil {
+		return result, err
+	}
+	defer release()
+	lock, err := state.ReadLock(parsed.Path, parsed.Text)
+	if err != nil {
+		return result, err
+	}
+	// The old servers are only for comparing, so they are not worth a download.
+	options.Text, options.Offline = parsed.Text, true
+	before, err := pipeline.Load(ctx, options)
+	if err != nil {
+		return result, err
+	}
+	server, unknown := before.Server(name)
+	options.Unpin = func(source config.Source) bool { return name == "" || source.Is(name) || source.ID == server.Source }
+	if name != "" && unknown != nil && !slices.ContainsFunc(parsed.Sources, options.Unpin) {
+		return result, unknown
+	}
+	packages, err := install.UpdatePackages(ctx, parsed, name, install.Checker{Dir: parsed.Root, Timeout: timeout})
+	if err != nil {
+		return result, err
+	}
+	options.Text, options.Offline = packages.Pipeline.Text, false
+	after, err := pipeline.Load(ctx, options)
+	if err != nil {
+		return result, err
+	}
+	result = updateJSON{newEnvelope(append(packages.Diagnostics, after.Diagnostics...)), []install.Move{}, []serverChange{}}
+	err = install.Save(parsed, packages.Pipeline, func(saved *state.Lock) {
+		for _, source := range parsed.Sources {
+			pins := after.Lock.Sources[source.ID].Pins
+			if moves := install.Moves(source.Name(), lock.Sources[source.ID].Pins, pins); len(moves) > 0 && options.Unpin(source) {
+				install.SetPins(saved, source.ID, pins)
+				result.Pins, result.Servers = append(result.Pins, moves...), append(result.Servers, a.serverChanges(before, after, source.ID)...)
+			}
+		}
+	})
+	result.Pins, result.Servers = append(result.Pins, packages.Moves...), append(result.Servers, a.serverChanges(before, after, config.OwnSource)...)
+	return result, err
+}
+
+// serverChanges compares the servers of one source.
+func (a *app) serverChanges(before, after *pipeline.Loaded, source string) []serverChange {
+	var names []string
+	views := func(loaded *pipeline.Loaded) map[string]*serverJSON {
+		byName := map[string]*serverJSON{}
+		for _, server := range loaded.Servers {
+			if server.Source == source {
+				view := a.maskedView(server)
+				view.Source = sourceJSON{Name: view.Source.Name} // its file in the cache moves with every pin
+				names, byName[server.Name] = append(names, server.Name), &view
+			}
+		}
+		return byName
+	}
+	old, current := views(before), views(after)
+	slices.Sort(names)
+	var changes []serverChange
+	for _, name := range slices.Compact(names) {
+		if !reflect.DeepEqual(old[name], current[name]) {
+			changes = append(changes, serverChange{name, old[name], current[name]})
+		}
+	}
+	return changes
+}
+
+func (a *app) printUpdate(result updateJSON) {
+	if len(result.Pins) == 0 {
+		if !result.Diagnostics.HasErrors() {
+			a.printf("No pin moved.\n")
+		}
+		return
+	}
+	rows := [][]string{{"NAME", "PIN", "FROM", "TO"}}
+	for _, move := range result.Pins {
+		rows = append(rows, []string{move.Name, move.Pin, fmt.Sprintf("%.40s", cmp.Or(move.From, "-")), fmt.Sprintf("%.40s", cmp.Or(move.To, "-"))})
+	}
+	a.printf("%s", table(rows))
+	paint := painter(a.stdout)
+	for _, change := range result.Servers {
+		a.printf("\n%s\n", paint(bold, printable(change.Name)))
+		if change.Before != nil && change.After != nil && change.Before.endpoint() == change.After.endpoint() {
+			a.printf("  ~ its variables, headers or other settings changed; `mcpipe plan` shows how\n")
+			continue
+		}
+		if change.Before != nil {
+			a.printf("%s\n", paint(red, "  - "+printable(change.Before.endpoint())))
+		}
+		if change.After != nil {
+			a.printf("%s\n", paint(green, "  + "+printable(change.After.endpoint())))
+		}
+	}
+	fmt.Fprintln(a.stderr, "Next: `mcpipe run` writes the changes to your clients.")
+}
