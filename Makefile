@@ -71,3 +71,8 @@ bench-gateway:
 	cd test/gateway && npm ci --ignore-scripts
 	set -- go test -tags external -run '^$$' -bench . ./test/gateway; \
 	if $(LOOPBACK_ONLY) true 2>/dev/null; then go mod download && $(LOOPBACK_ONLY) "$$@"; else "$$@"; fi
+
+# This installs from the npm registry. It also uses uv, dotnet and the docker client where it finds them.
+.PHONY: test-sources
+test-sources:
+	go test -count=1 -tags external ./test/sources

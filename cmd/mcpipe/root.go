@@ -28,6 +28,11 @@ func commands(a *app) []*cobra.Command {
 		newProbeCommand(a),
 		newCallCommand(a),
 
+		newSearchCommand(a),
+		newAddCommand(a),
+		newRemoveCommand(a),
+		newUpdateCommand(a),
+
 		newPluginCommand(a),
 
 		newLoginCommand(a),
