@@ -118,7 +118,7 @@ func TestMarketplace(t *testing.T) {
 	source.Fail(from("built"), "not an npm package")
 	source.Fail(from("escape"), "outside the marketplace")
 	source.Fail(from("loose"), "not strict")
-	source.Fail(from("naer"), "nearest names are: near")
+	source.Fail(from("naer"), `Did you mean "near"`)
 	source.Fail(from(""), "needs plugin")
 
 	source.Load(options{"marketplace": market.Dir, "plugin": "bare"}, "a: near")

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/internal/suggest"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
 )
@@ -88,7 +89,7 @@ func (l *load) loadInstalled(ctx context.Context) error {
 		}
 	}
 	if l.Plugin != "" && !matched {
-		return sdk.Diagnostic{File: file, Summary: fmt.Sprintf("Claude Code has no plugin %q installed for this project", l.Plugin), Remedy: nearest(l.Plugin, here)}
+		return sdk.Diagnostic{File: file, Summary: fmt.Sprintf("Claude Code has no plugin %q installed for this project", l.Plugin), Remedy: suggest.Remedy(l.Plugin, here)}
 	}
 	return nil
 }

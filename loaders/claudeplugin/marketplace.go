@@ -7,11 +7,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/agext/levenshtein"
-
+	"github.com/mcpipe/mcpipe/internal/suggest"
 	"github.com/mcpipe/mcpipe/loaders/internal/fetch"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
@@ -128,19 +126,9 @@ func (m marketplace) lacks(name string) error {
 		names = append(names, item.Get("name").String())
 	}
 	if name == "" {
-		return sdk.Diagnostic{Summary: "marketplace needs plugin", Remedy: "Set plugin to one that it lists, such as: " + strings.Join(names[:min(len(names), 10)], ", ") + "."}
+		return sdk.Diagnostic{Summary: "marketplace needs plugin", Remedy: suggest.Remedy("", names)}
 	}
-	return sdk.Diagnostic{Summary: fmt.Sprintf("the marketplace %q has no plugin %q", m.catalog.Get("name").String(), name), Remedy: nearest(name, names)}
-}
-
-func nearest(name string, names []string) string {
-	if len(names) == 0 {
-		return "There is none to choose from."
-	}
-	slices.SortStableFunc(names, func(a, b string) int {
-		return levenshtein.Distance(name, a, nil) - levenshtein.Distance(name, b, nil)
-	})
-	return "The nearest names are: " + strings.Join(names[:min(len(names), 5)], ", ") + "."
+	return sdk.Diagnostic{Summary: fmt.Sprintf("the marketplace %q has no plugin %q", m.catalog.Get("name").String(), name), Remedy: suggest.Remedy(name, names)}
 }
 
 // fromListing fetches a plugin from where its marketplace says that it is.

@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agext/levenshtein"
-
+	"github.com/mcpipe/mcpipe/internal/suggest"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -20,15 +19,11 @@ func checkToolsets(names []string) sdk.Diagnostics {
 	var warnings sdk.Diagnostics
 	known := strings.Fields(knownToolsets)
 	for _, name := range names {
-		if slices.Contains(known, name) {
-			continue
+		if !slices.Contains(known, name) {
+			warnings = append(warnings, sdk.Diagnostic{
+				Severity: sdk.Warning, Summary: fmt.Sprintf("unknown GitHub toolset %q", name), Remedy: suggest.Remedy(name, known),
+			})
 		}
-		distance := func(other string) int { return levenshtein.Distance(name, other, nil) }
-		remedy := "GitHub ignores a name that it does not know either."
-		if nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) }); distance(nearest) < 3 {
-			remedy = fmt.Sprintf("Did you mean %q?", nearest)
-		}
-		warnings = append(warnings, sdk.Diagnostic{Severity: sdk.Warning, Summary: fmt.Sprintf("unknown GitHub toolset %q", name), Remedy: remedy})
 	}
 	return warnings
 }

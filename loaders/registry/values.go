@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/internal/suggest"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -96,7 +97,7 @@ func (b *builder) checkChoices() error {
 		if !ok {
 			return sdk.Diagnostic{
 				Severity: sdk.Error, Summary: fmt.Sprintf("%s has no setting %q", b.Server.Name, id),
-				Remedy: "Its settings are: " + cmp.Or(strings.Join(slices.Sorted(maps.Keys(known)), ", "), "none") + ".",
+				Remedy: suggest.Remedy(id, slices.Collect(maps.Keys(known))),
 			}
 		}
 		if text, literal := b.choices.Values[id]; literal && len(setting.Choices) > 0 && !slices.Contains(setting.Choices, text) {
