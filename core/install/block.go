@@ -35,6 +35,11 @@ func (r Request) serverBlock(server sdk.Server, name, comment string) (Addition,
 	if err != nil {
 		return addition, err
 	}
+	for _, pair := range slices.Concat(r.Env, r.Headers) {
+		if regexp.MustCompile(`\$\{(env:)?` + variablePattern + `\}`).MatchString(pair) {
+			addition.warn(failure("a ${...} in --env or --header is saved as plain text", "To refer to a variable, write ${env.NAME}."))
+		}
+	}
 	server = secret.Replace(server, func(literal secret.Literal) sdk.Value {
 		if literal.Field == sdk.FieldEnv && server.Env[literal.Name].String() == literal.Text && isVariable(literal.Name) {
 			return sdk.Variable(addition.keepOut(literal.Name, literal.Name, literal.Text))

@@ -103,6 +103,15 @@ func TestSecretsBecomeVariables(t *testing.T) {
 	}
 }
 
+func TestAnotherClientsReferenceIsPointedOut(t *testing.T) {
+	for header, warnings := range map[string]int{"X-Team: ${TEAM}": 1, "X-Team: ${env:TEAM}": 1, "X-Team: ${env.TEAM}": 0} {
+		addition, err := Prepare(t.Context(), Request{Ref: "https://example.com", Headers: []string{header}})
+		if err != nil || len(addition.Diagnostics) != warnings {
+			t.Errorf("%s gives %v, %v", header, addition.Diagnostics, err)
+		}
+	}
+}
+
 func TestNames(t *testing.T) {
 	for full, want := range map[string]string{
 		"@modelcontextprotocol/server-memory": "memory", "@playwright/mcp": "playwright", "mcp-server-time[cli]": "time",

@@ -184,3 +184,19 @@ func TestInstalled(t *testing.T) {
 	source.Env = map[string]string{"CLAUDE_CONFIG_DIR": t.TempDir()}
 	source.Load(installed)
 }
+
+func TestInstalledFromALocalMarketplaceRunsInPlace(t *testing.T) {
+	source := project(t, files{
+		"m/" + catalog:  `{"name": "m", "plugins": [{"name": "p", "source": "./p", "mcpServers": {"listed": {"command": "x"}}}]}`,
+		"m/p/.mcp.json": serving("a", "live"), "copy/.mcp.json": serving("a", "copied"),
+	})
+	source.Write("~/.claude/plugins/installed_plugins.json", loadertest.JSON(options{"plugins": options{
+		"p@m": []options{{"scope": "user", "installPath": filepath.Join(source.ProjectRoot, "copy")}},
+	}}))
+	for kind, want := range map[string]string{"directory": "a: live", "github": "a: copied"} {
+		source.Write("~/.claude/plugins/known_marketplaces.json", loadertest.JSON(options{
+			"m": options{"source": options{"source": kind}, "installLocation": filepath.Join(source.ProjectRoot, "m")},
+		}))
+		source.Load(options{"installed": true}, want, "listed: x")
+	}
+}

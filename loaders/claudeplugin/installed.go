@@ -122,6 +122,8 @@ func (l *load) loadRecord(ctx context.Context, id string, record *document.Node,
 		return nil
 	}
 	p := newPlugin(record.Get("installPath").String())
+	p.name, p.marketplace, _ = strings.Cut(id, "@")
+	l.consultMarketplace(p)
 	if !filepath.IsAbs(p.root) || !isDir(p.root) {
 		l.report(sdk.Warning, sdk.Diagnostic{
 			Summary: fmt.Sprintf("the plugin %s is skipped, because its folder %s is gone", id, p.root),
@@ -129,16 +131,9 @@ func (l *load) loadRecord(ctx context.Context, id string, record *document.Node,
 		})
 		return nil
 	}
-	p.name, p.marketplace, _ = strings.Cut(id, "@")
 	p.saved = settings.options(id)
 	if version := record.Get("version").String(); version != "" {
 		p.details["plugin version"] = version
-	}
-	// A marketplace's entry may hold the servers. One that is gone leaves the plugin's own files.
-	if place, _ := l.knownMarketplace(p.marketplace); place != "" {
-		if market, err := l.openMarketplace(place, ""); err == nil {
-			p.listing, p.listingFile = market.listing(p.name), market.file
-		}
 	}
 	if err := l.readManifest(p); err != nil || enabled == nil && isFalse(p.field("defaultEnabled")) {
 		return err
@@ -148,6 +143,26 @@ func (l *load) loadRecord(ctx context.Context, id string, record *document.Node,
 		l.addInstalled(p, server)
 	}
 	return err
+}
+
+// consultMarketplace finds an installed plugin's entry, which may hold its servers. If the
+// marketplace is gone or broken, the plugin's own files still count.
+func (l *load) consultMarketplace(p *plugin) {
+	known, _ := l.knownMarketplace(p.marketplace)
+	if known == nil {
+		return
+	}
+	market, err := l.openMarketplace(known.Get("installLocation").String(), "")
+	if err != nil {
+		return
+	}
+	p.listing, p.listingFile = market.listing(p.name), market.file
+	// Claude Code runs the plugins of a local folder where they are, not from its copy.
+	if dir := p.listing.Get("source").String(); dir != "" && known.Get("source", "source").String() == "directory" {
+		if live, err := market.own(dir); err == nil {
+			p.root = live.root
+		}
+	}
 }
 
 func isFalse(node *document.Node) bool {

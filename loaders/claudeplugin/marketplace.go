@@ -66,13 +66,13 @@ func (l *load) findMarketplace(ctx context.Context) (marketplace, error) {
 	if err != nil {
 		return marketplace{}, err
 	}
-	if known == "" || l.Ref != "" {
+	if known == nil || l.Ref != "" {
 		return marketplace{}, sdk.Diagnostic{
 			Summary: fmt.Sprintf("there is no marketplace %q", place),
 			Remedy:  "Give a folder, a git URL, owner/repo on GitHub, the URL of a marketplace.json, or without ref a name that Claude Code knows.",
 		}
 	}
-	return l.openMarketplace(known, "")
+	return l.openMarketplace(known.Get("installLocation").String(), "")
 }
 
 func (l *load) cloneMarketplace(ctx context.Context, repo repository) (marketplace, error) {
@@ -105,10 +105,10 @@ func (l *load) readMarketplace(root, file string) (marketplace, error) {
 	return marketplace{file: file, catalog: catalog, root: root}, err
 }
 
-// knownMarketplace returns where Claude Code keeps the marketplace of that name, if it has one.
-func (l *load) knownMarketplace(name string) (string, error) {
+// knownMarketplace returns Claude Code's record of the marketplace of that name, or nil.
+func (l *load) knownMarketplace(name string) (*document.Node, error) {
 	known, err := l.read(filepath.Join(l.claudeDir(), "plugins", "known_marketplaces.json"))
-	return known.Get(name, "installLocation").String(), err
+	return known.Get(name), err
 }
 
 func (m marketplace) listing(name string) *document.Node {
