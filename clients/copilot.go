@@ -70,9 +70,9 @@ func writeCopilot(w *dialect.Writing) {
 		w.Skip() // Claude Code would start it
 		return
 	}
-	for _, name := range variablesIn(*server, sdk.FieldEnv, sdk.FieldHeaders) {
+	for _, name := range append(variablesIn(*server), server.Forward...) {
 		if withheldByCopilot(name) {
-			w.Gap("never expands " + name)
+			w.Gap("keeps " + name + " from every server, so use a variable of another name")
 		}
 	}
 	server.MapValues(func(field sdk.Field, key string, value sdk.Value) sdk.Value {
@@ -91,6 +91,7 @@ func writeCopilot(w *dialect.Writing) {
 	}
 }
 
+// withheldByCopilot reports whether it neither expands the variable nor lets a server inherit it.
 func withheldByCopilot(name string) bool {
 	return slices.Contains([]string{"GITHUB_TOKEN", "GITHUB_PERSONAL_ACCESS_TOKEN", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"}, name)
 }

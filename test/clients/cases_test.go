@@ -54,7 +54,7 @@ func expectations(root string) []expectation {
 		{"filter", method, "initialize"},
 		{"literal", env("PRICE", "WORD"), "$HOME ${HOME} {env:HOME} ab$cd HOME"},
 		{"root", args, []string{root + "/data"}},
-		{"withheld", func(r record) any { return r.Header.Get("X-Npm") + " " + r.Header.Get("X-Github") }, "made-up-npm made-up-github"},
+		{"withheld", func(r record) any { return r.Header.Get("X-Npm") }, "made-up-npm"},
 		{"tuned", method, "initialize"},
 	}
 }
@@ -65,7 +65,7 @@ func needBridge(target string) []string {
 		"claude-code": "cwd filter literal root withheld",
 		"codex":       "asked cwd default in-arg in-url renamed root sse",
 		"gemini":      "literal root",
-		"copilot":     "cwd literal root withheld",
+		"copilot":     "cwd literal root",
 		"opencode":    "cwd default filter literal root tuned",
 		"factory":     "cwd in-arg in-url root",
 	}[target])
@@ -80,7 +80,7 @@ func casesScene(t *testing.T, programs ...program) scene {
 		pipeline = fmt.Appendf(pipeline, "\ntarget %q {}\n", p.target)
 	}
 	s := newScene(t, map[string]string{"pipeline.hcl": string(pipeline), ".vscode/mcp.json": prompted, "services/db/.keep": "", "docs/.keep": ""})
-	s.Env = append(s.Env, "DEMO_TOKEN=made-up-token", "DEMO_TEAM=blue", "ASKED_API_KEY=made-up-key", "NPM_TOKEN=made-up-npm", "GITHUB_TOKEN=made-up-github")
+	s.Env = append(s.Env, "DEMO_TOKEN=made-up-token", "DEMO_TEAM=blue", "ASKED_API_KEY=made-up-key", "NPM_TOKEN=made-up-npm")
 	for _, p := range programs {
 		p.trust(s.Project)
 	}

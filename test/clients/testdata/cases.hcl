@@ -79,7 +79,7 @@ server "root" {
 
 server "withheld" {
   url     = "http://ADDRESS/withheld/mcp"
-  headers = { X-Npm = env.NPM_TOKEN, X-Github = env.GITHUB_TOKEN }
+  headers = { X-Npm = env.NPM_TOKEN }
 }
 
 server "tuned" {
