@@ -50,8 +50,8 @@ func (p bench) mcpRemote() *exec.Cmd {
 // caller sends one message and waits for any answer. It is bare, so that little of a timing is the client's.
 type caller func(message string) []byte
 
-func handshake(call caller) caller {
-	call(initialize)
+func handshake(b *testing.B, call caller) caller {
+	testkit.Contains(b, string(call(initialize)), "serverInfo")
 	call(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 	return call
 }
@@ -63,7 +63,7 @@ func startStdio(b *testing.B, cmd *exec.Cmd) (call caller, stop func()) {
 	check(b, err)
 	check(b, cmd.Start())
 	lines := bufio.NewReader(stdout)
-	return handshake(func(message string) (line []byte) {
+	return handshake(b, func(message string) (line []byte) {
 		_, err := io.WriteString(stdin, message+"\n")
 		for err == nil && strings.Contains(message, `"id"`) && !bytes.Contains(line, []byte(`"id"`)) {
 			line, err = lines.ReadBytes('\n')
@@ -81,7 +81,7 @@ func overStdio(b *testing.B, cmd *exec.Cmd) caller {
 
 func overPost(b *testing.B, url string) caller {
 	header := http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
-	return handshake(func(message string) []byte {
+	return handshake(b, func(message string) []byte {
 		request, err := http.NewRequestWithContext(b.Context(), http.MethodPost, url, strings.NewReader(message))
 		check(b, err)
 		request.Header = header

@@ -98,7 +98,8 @@ func send(t *testing.T, method, url, body string, headers ...string) string {
 	return response.Status + " " + string(answer)
 }
 
-const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{}}}`
+const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},` +
+	`"clientInfo":{"name":"test","version":"1"}}}`
 
 func TestHTTPRefusals(t *testing.T) {
 	t.Parallel()
