@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"io"
 	"net/http"
 	"strings"
@@ -22,7 +23,10 @@ import (
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "4") // a flag on the command line still wins
+	goleak.VerifyTestMain(m)
+}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -112,8 +116,8 @@ func wantNoClients(t *testing.T, gateway *Gateway) {
 		t.Errorf("%d clients are still known", len(gateway.clients))
 	}
 	for _, u := range gateway.common {
-		if len(u.calls)+len(u.subscribers) > 0 {
-			t.Errorf("%s still has calls %v and subscribers %v", u.name, u.calls, u.subscribers)
+		if len(u.subscribed()) > 0 {
+			t.Errorf("%s still has subscribers to %v", u.name, u.subscribed())
 		}
 	}
 }

@@ -16,6 +16,8 @@ import (
 	"github.com/mcpipe/mcpipe/core/mcpclient"
 )
 
+const lingerTime = 5 * time.Second
+
 // call is a client's request while a server works on it.
 type call struct {
 	*mcpserver.Request
@@ -78,7 +80,7 @@ func (u *upstream) send(ctx context.Context, request *mcpserver.Request, params 
 		u.log.Debug("the server did not take the log level", "error", err)
 	}
 	c := u.begin(request)
-	defer u.finish(c)
+	defer func() { u.finish(c, ctx.Err() != nil) }()
 	if meta := c.meta(mcp.IsModernProtocol(session.Info().Revision)); len(meta) > 0 {
 		params = params.With("_meta", meta.JSON())
 	}
@@ -111,11 +113,20 @@ func (u *upstream) begin(request *mcpserver.Request) *call {
 	return c
 }
 
-func (u *upstream) finish(c *call) {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	delete(u.calls, c.token())
+// finish forgets a call. A server may work on at one that was cancelled, so on a shared
+// connection that still counts for a while, lest its messages be taken for another client's.
+func (u *upstream) finish(c *call, cancelled bool) {
 	close(c.done)
+	forget := func() {
+		u.mu.Lock()
+		defer u.mu.Unlock()
+		delete(u.calls, c.token())
+	}
+	if cancelled && u.profile.owner == nil {
+		time.AfterFunc(lingerTime, forget)
+	} else {
+		forget()
+	}
 }
 
 // setLogLevel has an older server send the logs that a client wants. A shared

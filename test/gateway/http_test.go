@@ -80,6 +80,33 @@ func TestAnOlderClientThatTakesQuestionsGetsItsOwnConnection(t *testing.T) {
 	testkit.WantEnded(t, pid)
 }
 
+func TestAServerThatRunsOnlyOnceIsShared(t *testing.T) {
+	t.Parallel()
+	_, url := serveHTTP(t, newProject(t, stdioServer(t, "s", "", "-once", "lock")))
+	ann := dialAs(t, overHTTP(url), oldRevision, "ann")
+	ann.awaitTool("s__ask")
+	testkit.Contains(t, ann.call("s__ask", ""), "form of ann")
+}
+
+func TestACancelledCallsMessagesReachNoOtherClient(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, stdioServer(t, "s", ""))
+	_, url := serveHTTP(t, p, "--share")
+	ann, bob := dial(t, overHTTP(url), oldRevision), dial(t, overHTTP(url), oldRevision)
+	ann.awaitTool("s__hang")
+	bob.wantLogs()
+	ctx, cancel := context.WithCancel(t.Context())
+	go ann.try(ctx, "s__hang", "for-ann") //nolint:errcheck // It is cancelled.
+	awaitJournal(t, p, "s", "hang", 1)
+	go bob.try(t.Context(), "s__meet_and_report", "for-bob") //nolint:errcheck // Its progress is awaited.
+	awaitJournal(t, p, "s", "meet", 1)
+	cancel()
+	awaitJournal(t, p, "s", "cancelled", 1)
+	bob.call("s__meet_and_report", "for-bob")
+	bob.heard.await(t, "progress token for-bob")
+	testkit.Lacks(t, bob.heard.String(), "for-ann")
+}
+
 // send makes a request with headers given as name and value in turn, and returns the status and body.
 func send(t *testing.T, method, url, body string, headers ...string) string {
 	t.Helper()

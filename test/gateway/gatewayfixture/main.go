@@ -21,6 +21,7 @@ func main() {
 	transport := flag.String("transport", "stdio", "stdio, http, sse, or raw for fixed text over stdio")
 	gate := flag.String("gate", "", "a file to wait for before starting")
 	tokenFile := flag.String("token-file", "", "a file with the bearer token to require")
+	once := flag.String("once", "", "a folder to make, which keeps a second copy from starting")
 	f := &fixture{met: make(chan struct{})}
 	flag.StringVar(&f.name, "name", "fixture", "the server's name")
 	flag.StringVar(&f.journal, "journal", "", "a file that gets a line for each event")
@@ -28,6 +29,9 @@ func main() {
 	flag.Parse()
 
 	f.note("start")
+	if *once != "" && os.Mkdir(*once, 0o700) != nil {
+		log.Fatal("another copy is running")
+	}
 	for _, err := os.Stat(*gate); *gate != "" && err != nil; _, err = os.Stat(*gate) {
 		time.Sleep(10 * time.Millisecond)
 	}

@@ -87,9 +87,10 @@ func (f *fixture) addTools(server *mcp.Server) {
 		os.Exit(1)
 		return nil, nil
 	})
-	add(server, "hang", "Waits to be cancelled.", func(ctx context.Context, _ *mcp.CallToolRequest, _ string) (*mcp.CallToolResult, error) {
+	add(server, "hang", "Waits to be cancelled.", func(ctx context.Context, r *mcp.CallToolRequest, text string) (*mcp.CallToolResult, error) {
 		f.note("hang")
 		<-ctx.Done()
+		_ = r.Session.Log(context.WithoutCancel(ctx), &mcp.LoggingMessageParams{Level: "error", Data: text}) // nobody need hear it
 		f.note("cancelled")
 		return nil, ctx.Err()
 	})
