@@ -27,3 +27,6 @@ checksum:
 
 release:
   draft: true
+  github:
+    owner: mcpipe
+    name: mcpipe
