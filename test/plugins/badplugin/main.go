@@ -49,6 +49,11 @@ type plugin struct {
 	fault string
 }
 
+var _ interface {
+	sdk.Loader
+	sdk.Emitter
+} = plugin{}
+
 func (p plugin) Describe() sdk.Description {
 	return sdk.Description{
 		Kind: p.kind, Name: "acme", Version: "1.2.3", Summary: "Misbehaves on demand", Env: []string{"ACME_REGION"},
