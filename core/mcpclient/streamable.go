@@ -47,7 +47,7 @@ func (h *streamable) send(ctx context.Context, out outgoing) error {
 	// Once the answer is in, the rest of the body is read apart from the caller, to keep the connection.
 	transfer, abort := h.session.bound(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, abort)()
-	response, err := h.remote.do(transfer, exchange{method: http.MethodPost, header: header, body: body})
+	response, err := h.remote.do(transfer, exchange{method: http.MethodPost, header: header, body: body}) //nolint:bodyclose // by release
 	if err != nil {
 		abort()
 		if header.Get(mcp.HeaderSessionID) != "" && isExpiry(err) {
