@@ -196,6 +196,15 @@ func (s *Session) withdraw(request outgoing) {
 				s.options.Logger.Debug("cannot cancel a request", "method", request.Method, "error", err)
 			}
 		})
+		if method == mcp.MethodSubscriptionsListen {
+			// As it winds one up, the official Go SDK drops all of the connection's
+			// subscriptions, a successor's too. Its answer says that this is over.
+			select {
+			case <-request.answer:
+			case <-s.life.Done():
+			case <-time.After(listenPatience):
+			}
+		}
 	}
 }
 

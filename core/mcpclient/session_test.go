@@ -175,6 +175,19 @@ func checkCancellation(t *testing.T, session *Session, notes *inbox) {
 	})
 }
 
+func TestReplacedSubscriptionOutlivesTheOldOne(t *testing.T) {
+	var notes inbox
+	session := connect(t, mcptest.OfficialAt(t, sdk.Stdio, mcptest.Modern), Options{Listen: true, OnNotification: notes.take})
+	request(t, session, "resources/subscribe", `{"uri":"test://note"}`)
+	for round := range 30 {
+		request(t, session, "resources/subscribe", fmt.Sprintf(`{"uri":"test://other/%d"}`, round))
+		request(t, session, "tools/call", `{"name":"change"}`)
+		if got := len(notes.with("resources/updated")); got != round+1 {
+			t.Fatalf("%d updates came for %d changes", got, round+1)
+		}
+	}
+}
+
 func bothFakes(t *testing.T, test func(*testing.T, sdk.Server)) {
 	t.Run("stdio", func(t *testing.T) { test(t, mcptest.Process(t)) })
 	t.Run("http", func(t *testing.T) { test(t, mcptest.Remote(t, mcptest.Fake{})) })
