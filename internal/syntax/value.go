@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Kind is the type of a [Value], in the order of document.Kind.
+// Kind is the type of a [Value].
 type Kind uint8
 
 // The kinds of value.

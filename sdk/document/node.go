@@ -12,12 +12,12 @@ type Kind int
 
 // The kinds of node. A date, an infinity and a NaN are strings.
 const (
-	Null Kind = iota
-	Bool
-	Number
-	String
-	Array
-	Object
+	Null   = Kind(syntax.Null)
+	Bool   = Kind(syntax.Bool)
+	Number = Kind(syntax.Number)
+	String = Kind(syntax.String)
+	Array  = Kind(syntax.Array)
+	Object = Kind(syntax.Object)
 )
 
 // String names the kind as a message would: "a string", "an object".
