@@ -141,7 +141,9 @@ func (s Server) MapValues(change func(field Field, key string, value Value) Valu
 			return nil
 		}
 		changed := make(map[string]Value, len(values))
-		for _, key := range slices.Sorted(maps.Keys(values)) {
+		keys := slices.AppendSeq(make([]string, 0, len(values)), maps.Keys(values))
+		slices.Sort(keys)
+		for _, key := range keys {
 			changed[key] = one(field, key, values[key])
 		}
 		return changed

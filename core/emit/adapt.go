@@ -25,7 +25,7 @@ func (t *Target) adapt(ctx context.Context, given prepared) []sdk.Gap {
 		server.BuiltinOptions = nil
 	}
 	if t.Settings.Scope == sdk.ScopeUser && len(server.Cwd) == 0 && t.hasRelativePath(server) {
-		server.Cwd = sdk.ProjectRoot()
+		server.Cwd = sdk.Text(t.Settings.ProjectRoot)
 	}
 	switch {
 	case t.Inline() && !server.Disabled:
@@ -39,38 +39,44 @@ func (t *Target) adapt(ctx context.Context, given prepared) []sdk.Gap {
 	if len(server.Inputs) > 0 {
 		server = t.spellInputs(server)
 	}
-	server = server.MapValues(func(_ sdk.Field, _ string, value sdk.Value) sdk.Value {
-		return mapReferences(value, func(part sdk.Part) sdk.Value {
-			switch {
-			case part.Kind == sdk.PartLocalPath:
-				if !t.absolute() {
-					gap("it refers to a path that holds on this machine only")
-				}
-				return sdk.Text(part.Text)
-			case part.Kind == sdk.PartProjectRoot && t.absolute():
-				return sdk.Text(t.Settings.ProjectRoot)
-			case part.Kind == sdk.PartHome && t.absolute():
-				return sdk.Text(t.Settings.Home)
-			}
-			return sdk.Value{part}
-		})
-	})
+	if given.hasPaths {
+		if !t.absolute() && slices.ContainsFunc(server.References(), func(p sdk.Part) bool { return p.Kind == sdk.PartLocalPath }) {
+			gap("it refers to a path that holds on this machine only")
+		}
+		server = t.spellPaths(server)
+		if helper := given.HeadersHelper; helper != nil && slices.ContainsFunc(helper.Command, isPath) {
+			gap("its headers helper holds a path, which is never pasted into a shell line")
+			server.HeadersHelper = nil
+		}
+	}
 	server.Extra = t.extra(server)
 	t.native[server.Name] = server
 	return gaps
 }
 
-func mapReferences(value sdk.Value, change func(sdk.Part) sdk.Value) sdk.Value {
-	if len(value) == 1 && value[0].Kind == sdk.PartText {
-		return value
-	}
-	pieces := make([]sdk.Value, len(value))
-	for i, part := range value {
-		if pieces[i] = value[i : i+1]; part.Kind != sdk.PartText {
+// spellPaths makes text of the paths that the plugin is not to spell itself.
+func (t *Target) spellPaths(server sdk.Server) sdk.Server {
+	return mapParts(server, func(part sdk.Part) sdk.Value {
+		switch {
+		case part.Kind == sdk.PartLocalPath:
+			return sdk.Text(part.Text)
+		case part.Kind == sdk.PartProjectRoot && t.absolute():
+			return sdk.Text(t.Settings.ProjectRoot)
+		case part.Kind == sdk.PartHome && t.absolute():
+			return sdk.Text(t.Settings.Home)
+		}
+		return sdk.Value{part}
+	})
+}
+
+func mapParts(server sdk.Server, change func(sdk.Part) sdk.Value) sdk.Server {
+	return server.MapValues(func(_ sdk.Field, _ string, value sdk.Value) sdk.Value {
+		pieces := make([]sdk.Value, len(value))
+		for i, part := range value {
 			pieces[i] = change(part)
 		}
-	}
-	return sdk.Join(pieces...)
+		return sdk.Join(pieces...)
+	})
 }
 
 // hasRelativePath reports whether the command line means something only in the project's folder.
@@ -105,16 +111,14 @@ func (t *Target) inline(ctx context.Context, server sdk.Server) sdk.Server {
 // spellInputs keeps prompted inputs for a client that can ask, and makes variables of them elsewhere.
 func (t *Target) spellInputs(server sdk.Server) sdk.Server {
 	prompts := t.Plugin.Description.PromptsInputs
-	spelled := server.MapValues(func(_ sdk.Field, _ string, value sdk.Value) sdk.Value {
-		return mapReferences(value, func(part sdk.Part) sdk.Value {
-			switch {
-			case part.Kind != sdk.PartInput:
-				return sdk.Value{part}
-			case prompts:
-				return sdk.Prompted(t.run.promptID(server.Name, part.Text))
-			}
-			return sdk.Value{resolve.InputVariable(server, part.Text)}
-		})
+	spelled := mapParts(server, func(part sdk.Part) sdk.Value {
+		switch {
+		case part.Kind != sdk.PartInput:
+			return sdk.Value{part}
+		case prompts:
+			return sdk.Prompted(t.run.promptID(server.Name, part.Text))
+		}
+		return sdk.Value{resolve.InputVariable(server, part.Text)}
 	})
 	spelled.Inputs = nil
 	if prompts {

@@ -7,12 +7,14 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/merge"
 	"github.com/mcpipe/mcpipe/core/secret"
+	"github.com/mcpipe/mcpipe/sdk"
 )
 
 // prepared is a server with what every target needs to know of it.
 type prepared struct {
 	*merge.Server
 	hasSecret bool
+	hasPaths  bool
 }
 
 // Emit fills in the targets, side by side.
@@ -43,9 +45,14 @@ func (r *Run) prepare() []prepared {
 	r.inputSources = sources
 	servers := make([]prepared, len(r.Servers))
 	for i := range r.Servers {
-		servers[i] = prepared{Server: &r.Servers[i], hasSecret: len(secret.Find(r.Servers[i].Server)) > 0}
+		server := &r.Servers[i]
+		servers[i] = prepared{Server: server, hasSecret: len(secret.Find(server.Server)) > 0, hasPaths: slices.ContainsFunc(server.References(), isPath)}
 	}
 	return servers
+}
+
+func isPath(part sdk.Part) bool {
+	return part.Kind == sdk.PartLocalPath || part.Kind == sdk.PartProjectRoot || part.Kind == sdk.PartHome
 }
 
 // promptID lengthens an input's id where another source uses it too, or one answer would go to both.

@@ -1,0 +1,167 @@
+//go:build external && linux
+
+// Package bench_test times whole runs of mcpipe, beside its plugins' bare start and beside similar tools.
+package bench_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/mcpipe/mcpipe/core/host"
+	"github.com/mcpipe/mcpipe/internal/testkit"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+var targets = []string{"claude-code", "cursor", "codex", "opencode", "factory", "roo"}
+
+// serversJSON is half stdio and half HTTP servers, which every tool and client can express.
+func serversJSON(b *testing.B, count int) string {
+	servers := map[string]any{}
+	for i := range count {
+		name := fmt.Sprintf("server-%05d", i)
+		if i%2 == 0 {
+			servers[name] = map[string]any{"type": "stdio", "command": "npx", "args": []string{"-y", "@acme/" + name}, "env": map[string]string{"LEVEL": "info"}}
+		} else {
+			servers[name] = map[string]any{"type": "http", "url": "https://example.com/" + name, "headers": map[string]string{"X-Team": "docs"}}
+		}
+	}
+	data, err := json.MarshalIndent(map[string]any{"mcpServers": servers}, "", "  ")
+	if err != nil {
+		b.Fatal(err)
+	}
+	return string(data)
+}
+
+func pipelineOf(source string) string {
+	for _, target := range targets {
+		source += fmt.Sprintf("\ntarget %q {}", target)
+	}
+	return source
+}
+
+// measure reports the median time of a command, each time in a new project, and the largest resident size of any of its processes.
+func measure(b *testing.B, files map[string]string, command []string, check func(*testkit.Project)) {
+	var times []time.Duration
+	var peakKB int64
+	for b.Loop() {
+		p := testkit.NewProject(b, files)
+		// A process that Go starts inherits this one's peak size, so GNU time starts the command and reports its size.
+		cmd := exec.Command("time", append([]string{"-f", "\n%M"}, command...)...)
+		cmd.Dir, cmd.Env = p.Dir, p.Env
+		syscall.Sync()
+		start := time.Now()
+		output, err := cmd.CombinedOutput()
+		times = append(times, time.Since(start))
+		var kb int64
+		words := strings.Fields(string(output))
+		if _, scanErr := fmt.Sscan(words[len(words)-1], &kb); err != nil || scanErr != nil {
+			b.Fatalf("%v: %s", errors.Join(err, scanErr), output)
+		}
+		peakKB = max(peakKB, kb)
+		check(p)
+	}
+	reportMedian(b, times)
+	b.ReportMetric(float64(peakKB)/1024, "peak-MB")
+}
+
+func reportMedian(b *testing.B, times []time.Duration) {
+	slices.Sort(times)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(times[len(times)/2].Microseconds())/1000, "median-ms")
+}
+
+func BenchmarkFirstWrite(b *testing.B) {
+	peer := func(name string) string {
+		return filepath.Join(testkit.Root(), "test", "bench", "node_modules", ".bin", name)
+	}
+	for _, count := range []int{10, 1000, 10000} {
+		servers := serversJSON(b, count)
+		wroteAll := func(p *testkit.Project) {
+			for _, name := range []string{".mcp.json", ".cursor/mcp.json", ".codex/config.toml", ".factory/mcp.json", ".roo/mcp.json"} {
+				if !strings.Contains(p.Read(name), fmt.Sprintf("server-%05d", count-1)) {
+					b.Fatalf("%s lacks the last server", name)
+				}
+			}
+			if written, _ := filepath.Glob(p.Path("opencode.json*")); len(written) == 0 {
+				b.Fatal("opencode's file was not written")
+			}
+		}
+		b.Run(fmt.Sprintf("%d/mcpipe", count), func(b *testing.B) {
+			files := map[string]string{"servers.json": servers, "pipeline.hcl": pipelineOf(`source "claude-code" { path = "servers.json" }`)}
+			measure(b, files, []string{"mcpipe", "run"}, wroteAll)
+		})
+		if count > 1000 {
+			continue
+		}
+		b.Run(fmt.Sprintf("%d/ruler", count), func(b *testing.B) {
+			files := map[string]string{".ruler/mcp.json": servers, ".ruler/AGENTS.md": "Rules\n", ".ruler/ruler.toml": ""}
+			measure(b, files, []string{peer("ruler"), "apply", "--agents", "claude,cursor,codex,opencode,factory,roo", "--no-gitignore", "--no-backup"}, wroteAll)
+		})
+		b.Run(fmt.Sprintf("%d/rulesync", count), func(b *testing.B) {
+			files := map[string]string{".rulesync/mcp.json": servers}
+			measure(b, files, []string{peer("rulesync"), "generate", "--features", "mcp", "--targets", "claudecode,cursor,codexcli,opencode,factorydroid,roo"}, wroteAll)
+		})
+	}
+}
+
+// BenchmarkPluginsAlone starts, describes and ends the seven plugins of BenchmarkFirstWrite, side by side.
+func BenchmarkPluginsAlone(b *testing.B) {
+	program := testkit.Build(b, "./cmd/mcpipe")
+	h := &host.Host{Logger: hclog.NewNullLogger(), Dir: b.TempDir()}
+	start := func(kind sdk.Kind, name string) {
+		plugin, err := h.StartProgram(b.Context(), host.Program{
+			Kind: kind, Name: name, Declared: host.Declared{Command: []string{program, "__plugin", string(kind), name}},
+		})
+		if err != nil {
+			b.Error(err)
+			return
+		}
+		plugin.Close()
+	}
+	var times []time.Duration
+	for b.Loop() {
+		began := time.Now()
+		var running sync.WaitGroup
+		running.Go(func() { start(sdk.KindLoader, "claude-code") })
+		for _, target := range targets {
+			running.Go(func() { start(sdk.KindEmitter, target) })
+		}
+		running.Wait()
+		times = append(times, time.Since(began))
+	}
+	reportMedian(b, times)
+}
+
+// BenchmarkClaudeUserFile writes one entry into ~/.claude.json, at two sizes.
+func BenchmarkClaudeUserFile(b *testing.B) {
+	for _, megabytes := range []int{0, 20} {
+		b.Run(fmt.Sprintf("%dMB", megabytes), func(b *testing.B) {
+			var text strings.Builder
+			text.WriteString(`{"mcpServers": {"db": {"command": "old"}}, "projects": {` + "\n")
+			for i := 0; text.Len() < megabytes<<20; i++ {
+				fmt.Fprintf(&text, `  "/src/project-%d": {"allowedTools": [], "history": [{"display": "fix the build", "pasted": {}}], "lastCost": 0.25},`+"\n", i)
+			}
+			files := map[string]string{
+				"~/.claude.json": text.String() + `  "/src/last": {}}}`,
+				"pipeline.hcl":   "server \"db\" { command = \"new\" }\ntarget \"claude-code\" { scope = \"user\" }",
+			}
+			measure(b, files, []string{"mcpipe", "run", "--force"}, func(p *testkit.Project) {
+				if info, err := os.Stat(p.Path("~/.claude.json")); err != nil || info.Size() < int64(text.Len()) || !strings.Contains(p.Read("~/.claude.json"), `"new"`) {
+					b.Fatal("the entry was not updated")
+				}
+			})
+		})
+	}
+}
