@@ -15,6 +15,15 @@ lint:
 proto:
 	buf generate
 
+# The packages that run goroutines, and the end-to-end tests against a program built with the detector.
+race:
+	go test -race ./core/... ./sdk/... ./internal/...
+	GOFLAGS="$$(go env GOFLAGS) -race" go test ./test/pipeline ./test/gateway ./test/probe -skip 'Corpus|Docs'
+
+.PHONY: test-faults
+test-faults:
+	MCPIPE_KILLS=500 go test -count=1 -v -tags external -run 'KilledAtRandom|DiskFaults|Limits' ./test/pipeline
+
 # The tag of the last release, which proto/ and sdk/ must not break. There is none yet.
 LAST_RELEASE :=
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
