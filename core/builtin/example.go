@@ -29,7 +29,7 @@ func currentTime(_ context.Context, request mcp.CallToolRequest) (*mcp.CallToolR
 	zone, err := time.LoadLocation(request.GetString("timezone", "UTC"))
 	if err != nil {
 		// A result, not an error, so that the model reads it and can try again.
-		return mcp.NewToolResultError(err.Error()), nil //nolint:nilerr // see above
+		return mcp.NewToolResultError(err.Error()), nil
 	}
 	return mcp.NewToolResultText(time.Now().In(zone).Format(time.RFC3339)), nil
 }

@@ -1,3 +1,4 @@
+//nolint:staticcheck // Sampling, roots and logging are deprecated, and must still pass through.
 package gateway
 
 import (

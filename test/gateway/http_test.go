@@ -65,14 +65,14 @@ func TestAnOlderClientThatTakesQuestionsGetsItsOwnConnection(t *testing.T) {
 	ann, bob := dialAs(t, overHTTP(url), oldRevision, "ann"), dialAs(t, overHTTP(url), oldRevision, "bob")
 	ann.awaitTool("s__echo")
 	go bob.try(t.Context(), "s__hang", "") //nolint:errcheck // It ends with the test.
-	awaitJournal(t, p, "s", "hang", 1)
+	awaitJournal(t, p, "s", "hang")
 	testkit.Contains(t, ann.call("s__ask", "for-ann"), "form of ann")
 	testkit.Lacks(t, bob.heard.String(), "for-ann")
 
 	plain, other := dial(t, overHTTP(url), oldRevision), dial(t, overHTTP(url), newRevision)
 	equal(t, plain.call("s__pid", ""), other.call("s__pid", ""))
 	equal(t, journal(p, "s", "start"), 3)
-	awaitJournal(t, p, "unused", "start", 1)
+	awaitJournal(t, p, "unused", "start")
 	equal(t, journal(p, "unused", "start"), 1)
 
 	pid := ann.call("s__pid", "")
@@ -97,11 +97,11 @@ func TestACancelledCallsMessagesReachNoOtherClient(t *testing.T) {
 	bob.wantLogs()
 	ctx, cancel := context.WithCancel(t.Context())
 	go ann.try(ctx, "s__hang", "for-ann") //nolint:errcheck // It is cancelled.
-	awaitJournal(t, p, "s", "hang", 1)
+	awaitJournal(t, p, "s", "hang")
 	go bob.try(t.Context(), "s__meet_and_report", "for-bob") //nolint:errcheck // Its progress is awaited.
-	awaitJournal(t, p, "s", "meet", 1)
+	awaitJournal(t, p, "s", "meet")
 	cancel()
-	awaitJournal(t, p, "s", "cancelled", 1)
+	awaitJournal(t, p, "s", "cancelled")
 	bob.call("s__meet_and_report", "for-bob")
 	bob.heard.await(t, "progress token for-bob")
 	testkit.Lacks(t, bob.heard.String(), "for-ann")
@@ -195,7 +195,7 @@ func TestAStopLetsCallsFinish(t *testing.T) {
 
 	var call errgroup.Group
 	call.Go(func() error { _, err := c.try(t.Context(), "remote__meet_and_report", ""); return err })
-	awaitJournal(t, p, "remote", "meet", 1)
+	awaitJournal(t, p, "remote", "meet")
 	check(t, gateway.Process.Signal(os.Interrupt))
 	gateway.log.await(t, "Stopping")
 	dial(t, overHTTP(behind), oldRevision).call("meet_and_report", "")

@@ -1,4 +1,6 @@
 // Package gateway_test drives `mcpipe serve` and `mcpipe connect` as real processes, with the official Go SDK on both sides.
+//
+//nolint:staticcheck // Sampling, roots and logging are deprecated, and must still pass through.
 package gateway_test
 
 import (
@@ -74,9 +76,9 @@ func journal(p *testkit.Project, server, event string) int {
 	return strings.Count("\n"+strings.ReplaceAll(string(data), "\n", "\n\n"), "\n"+event+"\n")
 }
 
-func awaitJournal(tb testing.TB, p *testkit.Project, server, event string, count int) {
+func awaitJournal(tb testing.TB, p *testkit.Project, server, event string) {
 	tb.Helper()
-	eventually(tb, event+" in the journal", func() bool { return journal(p, server, event) >= count })
+	eventually(tb, event+" in the journal", func() bool { return journal(p, server, event) > 0 })
 }
 
 // transcript gathers text from several goroutines.
@@ -118,6 +120,10 @@ func command(tb testing.TB, p *testkit.Project, args ...string) process {
 	log := &transcript{}
 	cmd.Dir, cmd.Env, cmd.Stderr = p.Dir, p.Env, log
 	tb.Cleanup(func() {
+		// With GOFLAGS=-race, mcpipe itself is built with the detector.
+		if strings.Contains(log.String(), "DATA RACE") {
+			tb.Fail()
+		}
 		if tb.Failed() {
 			tb.Log("mcpipe's stderr:\n" + log.String())
 		}

@@ -58,9 +58,9 @@ func checkTools(t *testing.T, p *testkit.Project, c *client, prefix string) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	go c.try(ctx, prefix+"hang", "") //nolint:errcheck // It is cancelled.
-	awaitJournal(t, p, "s", "hang", 1)
+	awaitJournal(t, p, "s", "hang")
 	cancel()
-	awaitJournal(t, p, "s", "cancelled", 1)
+	awaitJournal(t, p, "s", "cancelled")
 
 	changes := strings.Count(c.heard.String(), "tools changed")
 	c.call(prefix+"grow", "sprout")
@@ -99,7 +99,7 @@ func checkResources(t *testing.T, p *testkit.Project, c *client, prefix string) 
 		return strings.Contains(c.heard.String(), "updated "+note)
 	})
 	check(t, c.Unsubscribe(t.Context(), &mcp.UnsubscribeParams{URI: note}))
-	awaitJournal(t, p, "s", "unsubscribe", 1)
+	awaitJournal(t, p, "s", "unsubscribe")
 }
 
 func (c *client) read(uri string) string {

@@ -1,3 +1,4 @@
+//nolint:staticcheck // Sampling, roots and logging are deprecated, and must still pass through.
 package gateway_test
 
 import (
@@ -29,7 +30,7 @@ func TestServeRoutesAmongServers(t *testing.T) {
 	equal(t, journal(p, "off", "start"), 0)
 
 	c.owner.AddRoots(&mcp.Root{URI: "file:///more"})
-	awaitJournal(t, p, "b", "roots changed", 1)
+	awaitJournal(t, p, "b", "roots changed")
 
 	pids := []string{c.call("a__pid", ""), c.call("b__pid", "")}
 	check(t, c.Close())
@@ -153,7 +154,7 @@ func TestATimeoutBoundsACall(t *testing.T) {
 		c := dial(t, command(t, p, args...).stdio(), oldRevision)
 		c.awaitTool(prefix + "hang")
 		testkit.Contains(t, c.refused(prefix+"hang"), "timeout of 1s")
-		awaitJournal(t, p, "s", "cancelled", 1)
+		awaitJournal(t, p, "s", "cancelled")
 	})
 }
 
@@ -163,8 +164,7 @@ func TestLogsHoldNoArgumentsOrSecrets(t *testing.T) {
 		p.Env = append(p.Env, "API_TOKEN=hush-hush-value")
 		url := remoteServer(t, p, "s", "-transport", "http")
 		p.Write("pipeline.hcl", fmt.Sprintf("server \"s\" {\nurl = \"%s?key=${env.API_TOKEN}\"\nheaders = { Authorization = \"Bearer ${env.API_TOKEN}\" }\n}\n", url)+
-			stdioServer(t, "leaky", "", "-hush-hush-value"))
-		p.Write("pipeline.hcl", strings.Replace(p.Read("pipeline.hcl"), `"-hush-hush-value"`, `"-${env.API_TOKEN}"`, 1))
+			stdioServer(t, "leaky", "", "-${env.API_TOKEN}"))
 		gateway := command(t, p, append(args, "--log-level", "trace")...)
 		c := dial(t, gateway.stdio(), oldRevision)
 		c.awaitTool(prefix + "report")
