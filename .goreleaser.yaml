@@ -6,8 +6,8 @@ builds:
     env: [CGO_ENABLED=0]
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
-    flags: [-trimpath]
-    ldflags: ["-s -w"] # Go itself stamps the version from the tag.
+    flags: [-trimpath, -buildvcs=true] # The version comes from git, whatever GOFLAGS says.
+    ldflags: ["-s -w"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -78,7 +79,7 @@ func forThisMachineOnly(t *testing.T, path string) string {
 	}
 	build := config["builds"].([]any)[0].(map[string]any)
 	build["goos"], build["goarch"] = []string{runtime.GOOS}, []string{runtime.GOARCH}
-	delete(build, "flags")
+	build["flags"] = slices.DeleteFunc(build["flags"].([]any), func(flag any) bool { return flag == "-trimpath" })
 	delete(build, "env")
 	text, _ = yaml.Marshal(config)
 	path = filepath.Join(t.TempDir(), "goreleaser.yaml")
