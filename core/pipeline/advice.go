@@ -34,6 +34,9 @@ func (r *Result) leftForUser() sdk.Diagnostics {
 	warn := func(summary, remedy string) {
 		advice = append(advice, sdk.Diagnostic{Severity: sdk.Warning, Summary: summary, Remedy: remedy})
 	}
+	if len(r.Config.Targets) == 0 {
+		advice = append(advice, sdk.Diagnostic{Severity: sdk.Note, Summary: "the pipeline has no target", Remedy: `Add one for each client, such as target "claude-code" {}.`})
+	}
 	unset, programs := map[string][]string{}, map[string][]string{}
 	for _, server := range r.Servers {
 		gets := func(t *emit.Target) bool { return !t.Failed() && server.GoesTo(t.Target) }

@@ -136,8 +136,10 @@ func (d *documentPlan) want(want wantedEntry, ours *state.Entry) {
 		jsonobject.Equal(raw, want.SameAs) && !hasStaleField && !missesField(present, value, want.connection)
 
 	switch {
-	case ours == nil && want.Key.NameField != "id" && d.SourceEntries[d.realPath][want.Key.Name]:
+	case ours == nil && isServer(want.Key) && d.SourceEntries[d.realPath][want.Key.Name]:
 		d.warn(line, fmt.Sprintf("server %q is not written: the file is a source, and has its own entry %q", want.Server, want.Key.Name), "Rename one of the two.")
+	case same && ours == nil && !isServer(want.Key):
+		// The user's own servers may need it too, so it is used but never owned.
 	case same:
 		record.Hash = hashFields(present, record.Fields)
 		if d.record.Entries = append(d.record.Entries, record); ours == nil {

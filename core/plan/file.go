@@ -64,6 +64,7 @@ func (in Input) plan(ctx context.Context, f *File) {
 		f.Action, f.record, f.Changes = Fail, owned.File, nil
 		return
 	}
+	f.planned = true
 	f.chooseAction()
 }
 

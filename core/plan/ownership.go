@@ -108,13 +108,15 @@ func (r *Record) addWritten(written []state.Entry, inProject bool) {
 func (o Owned) Names(path string) map[string]bool {
 	names := map[string]bool{}
 	for _, entry := range o[safefile.Real(path)].Entries {
-		// An entry in a list beside the servers, such as an input, may share a server's name.
-		if entry.NameField == "" || entry.NameField == "name" {
+		if isServer(entry.Key) {
 			names[entry.Name] = true
 		}
 	}
 	return names
 }
+
+// isServer tells a server's entry from one in a list beside the servers, such as a prompted input.
+func isServer(key sdk.Key) bool { return key.NameField == "" || key.NameField == "name" }
 
 // shared is the part of a record that may be committed.
 func shared(file state.File) state.File {

@@ -78,7 +78,9 @@ type File struct {
 	before, after []byte
 	mode          fs.FileMode
 	// hidden says that the file holds resolved secrets, before or after.
-	hidden      bool
+	hidden bool
+	// planned says that record comes from this run, and is not just handed on.
+	planned     bool
 	record      state.File
 	wanted      []wantedPart
 	diagnostics sdk.Diagnostics
@@ -124,7 +126,7 @@ func Make(ctx context.Context, in Input) *Plan {
 		if len(file.record.Entries) == 0 && (file.record.Format != "" || len(file.record.Targets) == 0) {
 			continue
 		}
-		if file.Action != Fail || in.Owned[file.realPath].local {
+		if file.planned || in.Owned[file.realPath].local {
 			p.machine.Files[file.Path] = file.record
 		}
 		if relative, _ := filepath.Rel(root, file.Path); emit.Inside(root, file.Path) && !file.record.Personal {

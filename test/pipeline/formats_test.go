@@ -27,7 +27,7 @@ func TestVersion1LockAndStateGiveOwnership(t *testing.T) {
 	p := storedV1(t)
 	p.Run(0, "check")
 	p.Write("pipeline.hcl", "")
-	equal(t, p.Run(0, "run").Stderr, "")
+	testkit.Lacks(t, p.Run(0, "run").Stderr, "Warning")
 	absent(t, p, ".mcp.json", "sdk.json", "~/.codex")
 }
 

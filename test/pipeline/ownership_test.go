@@ -188,6 +188,7 @@ func TestEditedLockFileCannotReachOutside(t *testing.T) {
 		"pipeline.lock.json": `{"version": 1, "id": "abc", "files": {"../home/victim.json": ` + claim + `, "link.json": ` + claim + `, "main.go": {"targets": ["t"]}}}`,
 	})
 	must(t, os.Symlink(p.Path("~/victim.json"), p.Path("link.json")))
+	p.Run(0, "run", "--target", "claude-code")
 	p.Run(0, "run")
 	equal(t, p.Read("~/victim.json"), victim)
 	equal(t, p.Read("main.go"), "package main\n")

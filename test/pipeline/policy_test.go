@@ -56,6 +56,17 @@ func TestPromptedInputs(t *testing.T) {
 	settled(t, p)
 }
 
+func TestTheUsersOwnPromptIsUsedButNeverRemoved(t *testing.T) {
+	const theirs = `{"inputs": [{"id": "k", "type": "promptString"}], "servers": {"mine": {"command": "x", "args": ["${input:k}"]}}}`
+	p := project(t, "source \"vscode\" { path = \"other.json\" }\ntarget \"vscode\" {}",
+		files{".vscode/mcp.json": theirs, "other.json": strings.Replace(theirs, "mine", "ours", 1)})
+	p.Run(0, "run")
+	testkit.Contains(t, p.Read(".vscode/mcp.json"), `"ours"`)
+	p.Write("pipeline.hcl", "")
+	p.Run(0, "run")
+	equal(t, p.Read(".vscode/mcp.json"), theirs)
+}
+
 func TestTwoSourcesNeverShareAPrompt(t *testing.T) {
 	uses := func(name string) string {
 		return `{"inputs": [{"id": "token", "type": "promptString"}], "servers": {"` + name + `": {"command": "x", "args": ["${input:token}"]}}}`
