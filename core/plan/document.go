@@ -132,20 +132,20 @@ func (d *documentPlan) want(want wantedEntry, ours *state.Entry) {
 	change.Action, change.before, change.fields = Update, raw, slices.Concat(record.Fields, wrote, want.connection)
 	hasStaleField := slices.ContainsFunc(present.Only(wrote).Names(), func(name string) bool { return value[name] == "" })
 	untouched := ours != nil && ours.Hash == hashFields(present, ours.Fields)
-	same := maps.Equal(present.Only(change.fields), value) ||
-		jsonobject.Equal(raw, want.SameAs) && !hasStaleField && !missesField(present, value, want.connection)
+	exact := maps.Equal(present.Only(change.fields), value)
+	meansSame := exact || jsonobject.Equal(raw, want.SameAs)
 
 	switch {
 	case ours == nil && isServer(want.Key) && d.SourceEntries[d.realPath][want.Key.Name]:
 		d.warn(line, fmt.Sprintf("server %q is not written: the file is a source, and has its own entry %q", want.Server, want.Key.Name), "Rename one of the two.")
-	case same && ours == nil && !isServer(want.Key):
+	case meansSame && ours == nil && !isServer(want.Key):
 		// The user's own servers may need it too, so it is used but never owned.
-	case same:
+	case exact, meansSame && !hasStaleField && !missesField(present, value, want.connection):
 		record.Hash = hashFields(present, record.Fields)
 		if d.record.Entries = append(d.record.Entries, record); ours == nil {
 			d.Changes = append(d.Changes, Change{Action: Adopt, Key: want.Key, Server: want.Server})
 		}
-	case ours == nil && !d.Force:
+	case ours == nil && !meansSame && !d.Force:
 		d.diagnostics = append(d.diagnostics, sdk.Diagnostic{
 			Severity: sdk.Error, File: d.Path, Line: line,
 			Summary: fmt.Sprintf("the entry %q is not mcpipe's, and differs from the pipeline's server %q", want.Key.Name, want.Server),
