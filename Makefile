@@ -72,7 +72,7 @@ test-storybook:
 # Linux on x86-64: six real clients, each in a network namespace with only loopback.
 .PHONY: test-clients
 test-clients:
-	cd test/clients && npm ci
+	cd test/clients && npm ci --ignore-scripts
 	cd test/clients && go test -count=1 -timeout 20m -tags external
 
 .PHONY: bench-gateway

@@ -40,7 +40,7 @@ type outcome map[string][]string
 
 func programs() []program {
 	return []program{{
-		target: "claude-code", path: ".bin/claude", connected: `(?m)^(\S+): .* Connected$`,
+		target: "claude-code", path: "@anthropic-ai/claude-code-linux-x64/claude", connected: `(?m)^(\S+): .* Connected$`,
 		env: []string{"DISABLE_AUTOUPDATER=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "MCP_TIMEOUT=120000"},
 		home: map[string]string{
 			".claude/settings.json": `{"enableAllProjectMcpServers": true}`,
@@ -65,7 +65,7 @@ func programs() []program {
 		env:  []string{"COPILOT_AUTO_UPDATE=false", "COPILOT_OFFLINE=true", "COPILOT_MODEL=none", "COPILOT_PROVIDER_BASE_URL=" + nowhere},
 		home: map[string]string{".copilot/config.json": `{"trustedFolders": [%q]}`},
 	}, {
-		target: "opencode", path: ".bin/opencode", connected: `✓ (\S+) connected`,
+		target: "opencode", path: "opencode-linux-x64/bin/opencode", connected: `✓ (\S+) connected`,
 		env: []string{"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1"},
 	}, {
 		target: "factory", path: "@factory/cli-linux-x64/bin/droid", connected: `(?m)^\s*(\S+) +(?:stdio|http|sse) +connected`,
