@@ -58,6 +58,11 @@ func (t *Target) invocation(name string, args []string) sdk.Server {
 // passVariables gives a bridge what it needs to resolve a server.
 func (t *Target) passVariables(ctx context.Context, bridge *sdk.Server, server sdk.Server) {
 	prompts := t.Plugin.Description.PromptsInputs && !t.Inline()
+	// A file that a team commits must not depend on what this machine's env file holds.
+	var inEnvFile map[string]string
+	if t.absolute() {
+		inEnvFile, _ = t.run.Resolver.EnvFile(server) // the run warns of one that cannot be read
+	}
 	for _, part := range server.References() {
 		if part.Kind == sdk.PartInput {
 			id := t.run.promptID(server.Name, part.Text)
@@ -66,7 +71,7 @@ func (t *Target) passVariables(ctx context.Context, bridge *sdk.Server, server s
 				continue
 			}
 		}
-		if part.Kind != sdk.PartVariable {
+		if _, supplied := inEnvFile[part.Text]; supplied || part.Kind != sdk.PartVariable {
 			continue
 		}
 		if t.Inline() {

@@ -146,3 +146,10 @@ func TestInlineSecrets(t *testing.T) {
 	p.Run(0, "run")
 	testkit.Lacks(t, p.Read(".cursor/mcp.json"), "canary")
 }
+
+func TestEnvFileSparesAUserScopeBridgeItsVariables(t *testing.T) {
+	p := project(t, "server \"s\" {\ncommand = \"s\"\nargs = [env.WORD]\nenv_file = \".env\"\n}\ntarget \"claude-desktop\" {}", files{".env": "WORD=x"})
+	said := p.Run(0, "run").Stderr
+	testkit.Contains(t, said, "is bridged")
+	testkit.Lacks(t, said, "can be exact")
+}
