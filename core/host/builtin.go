@@ -3,6 +3,7 @@ package host
 import (
 	"os"
 
+	"github.com/mcpipe/mcpipe/internal/heap"
 	pluginv1 "github.com/mcpipe/mcpipe/proto/mcpipe/plugin/v1"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -22,6 +23,7 @@ func ServeBuiltin(args []string, builtins []sdk.Plugin) (served bool) {
 	}
 	plugin := findBuiltin(builtins, sdk.Kind(args[1]), args[2])
 	if plugin != nil {
+		defer heap.Floor(16 << 20)()
 		sdk.Serve(plugin)
 	}
 	return plugin != nil

@@ -12,6 +12,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/merge"
 	"github.com/mcpipe/mcpipe/core/plan"
 	"github.com/mcpipe/mcpipe/core/state"
+	"github.com/mcpipe/mcpipe/internal/heap"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -98,6 +99,7 @@ func Run(ctx context.Context, options RunOptions) (*Result, error) {
 }
 
 func planRun(ctx context.Context, options RunOptions, probe func(*Loaded) (Probed, error)) (*Result, error) {
+	defer heap.Floor(32 << 20)()
 	l, err := open(options.Options)
 	if err != nil {
 		return nil, err
