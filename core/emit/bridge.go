@@ -21,7 +21,10 @@ func (t *Target) bridge(ctx context.Context, server *merge.Server) sdk.Server {
 		args = slices.Concat([]string{"connect"}, t.pipelineArgs(), []string{"--", server.Name})
 	}
 	bridge := t.invocation(server.Name, args)
-	bridge.Description, bridge.Timeout, bridge.Origin = server.Description, server.Timeout, server.Origin
+	bridge.Description, bridge.Origin = server.Description, server.Origin
+	if !t.untimed[server.Name] {
+		bridge.Timeout = server.Timeout
+	}
 	bridge.Extra = t.native[server.Name].Extra
 	t.passVariables(ctx, &bridge, server.Server)
 	return bridge

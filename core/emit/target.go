@@ -6,6 +6,7 @@ package emit
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -52,6 +53,8 @@ type Target struct {
 	// wanted is what the next call is made for, and native holds the same servers as the client would be given them.
 	wanted []*merge.Server
 	native map[string]sdk.Server
+	// untimed holds the bridges whose entries go without a timeout.
+	untimed map[string]bool
 	// called is what the last call said, which the next one replaces.
 	called sdk.Diagnostics
 }
@@ -170,8 +173,32 @@ func (t *Target) applyPolicy(gaps []sdk.Gap) bool {
 	return changed && !t.Failed()
 }
 
+// callWithBridges asks again, with bridges in place. A bridge keeps a server's
+// timeout by itself, so its entry has one only where the client can take it.
 func (t *Target) callWithBridges(ctx context.Context) {
-	t.warnOfGaps(slices.DeleteFunc(t.call(ctx), func(gap sdk.Gap) bool { return t.Bridged[gap.Server] == nil }))
+	var gaps []sdk.Gap
+	countGaps := func() map[string]int {
+		gaps = slices.DeleteFunc(t.call(ctx), func(gap sdk.Gap) bool { return t.Bridged[gap.Server] == nil })
+		counts := map[string]int{}
+		for _, gap := range gaps {
+			counts[gap.Server]++
+		}
+		return counts
+	}
+	t.untimed = map[string]bool{}
+	timed := countGaps()
+	for name := range timed {
+		if t.native[name].Timeout > 0 {
+			t.untimed[name] = true
+		}
+	}
+	if tried := len(t.untimed); tried > 0 {
+		untimed := countGaps()
+		if maps.DeleteFunc(t.untimed, func(name string, _ bool) bool { return untimed[name] == timed[name] }); len(t.untimed) < tried {
+			countGaps()
+		}
+	}
+	t.warnOfGaps(gaps)
 }
 
 // warnOfGaps is for gaps in a bridge itself, where no entry can be right.

@@ -153,3 +153,9 @@ func TestEnvFileSparesAUserScopeBridgeItsVariables(t *testing.T) {
 	testkit.Contains(t, said, "is bridged")
 	testkit.Lacks(t, said, "can be exact")
 }
+
+func TestBridgeHasATimeoutOnlyWhereTheClientTakesOne(t *testing.T) {
+	p := project(t, "server \"s\" {\nbuiltin = \"example\"\ntimeout = \"90s\"\n}\n"+cursor+codex, nil)
+	testkit.Lacks(t, p.Run(0, "run").Stderr, "Warning")
+	equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "s", "tool_timeout_sec"), "90")
+}
