@@ -136,4 +136,3 @@ func facts(answer string) []string {
 	}
 	return lines
 }
-

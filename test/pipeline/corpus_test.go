@@ -31,7 +31,7 @@ func TestCorpusIsWrittenToFiveTargets(t *testing.T) {
 				p.Write(name, content)
 			}
 			got := map[string]string{}
-			for name, server := range list(t, p, 0) {
+			for name, server := range list(t, p) {
 				got[name] = server.Transport
 			}
 			equal(t, got, want)

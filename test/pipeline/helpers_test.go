@@ -112,13 +112,13 @@ type listedServer struct {
 	}
 }
 
-func list(t *testing.T, p *testkit.Project, wantCode int, flags ...string) map[string]listedServer {
+func list(t *testing.T, p *testkit.Project, flags ...string) map[string]listedServer {
 	t.Helper()
 	var listing struct {
 		Version int
 		Servers []listedServer
 	}
-	must(t, json.Unmarshal([]byte(p.Run(wantCode, append([]string{"list", "--json"}, flags...)...).Stdout), &listing))
+	must(t, json.Unmarshal([]byte(p.Run(0, append([]string{"list", "--json"}, flags...)...).Stdout), &listing))
 	equal(t, listing.Version, 1)
 	servers := map[string]listedServer{}
 	for _, server := range listing.Servers {

@@ -31,14 +31,14 @@ override "web" {
 			`"web": {"type": "http", "url": "https://example.com", "headers": {"X-Team": "old", "X-Old": "1", "X-Kept": "1"}}}`,
 		".vscode/mcp.json": `{"servers": {"one": {"command": "x"}, "skipped": {"command": "x"}}}`,
 	})
-	servers := list(t, p, 0)
+	servers := list(t, p)
 	equal(t, slices.Sorted(maps.Keys(servers)), []string{"db", "vs-one", "web"})
 	db, web := servers["db"], servers["web"]
 	equal(t, db.Args, []string{p.Dir + "/data", `${env("LEVEL", "info")}`, "8080"})
 	equal(t, []any{db.Command, db.Cwd, len(db.Env)}, []any{"from-block", p.Dir + "/services/db", 0})
 	equal(t, web.Headers, map[string]string{"x-team": "new", "X-Kept": "1"})
 	equal(t, []any{web.Enabled, web.Source.Name, web.Source.File, web.Source.Line}, []any{false, "tools", "plugins/my tools é/.mcp.json", 3})
-	equal(t, list(t, p, 0, "--resolve")["db"].Args[1], "info")
+	equal(t, list(t, p, "--resolve")["db"].Args[1], "info")
 	testkit.Contains(t, p.Run(0, "explain", "db").Stdout, "replaced", "loses", "wins", "pipeline.hcl:2")
 }
 
@@ -46,7 +46,7 @@ func TestOneGitHubNotTwo(t *testing.T) {
 	p := project(t, "source \"github\" {}\nsource \"vscode\" {}", files{
 		".vscode/mcp.json": `{"servers": {"github-mcp": {"type": "http", "url": "https://api.githubcopilot.com/mcp"}}}`,
 	})
-	equal(t, slices.Collect(maps.Keys(list(t, p, 0))), []string{"github"})
+	equal(t, slices.Collect(maps.Keys(list(t, p))), []string{"github"})
 }
 
 func TestMistakesNameTheLineAndTheFixAndWriteNothing(t *testing.T) {
@@ -81,14 +81,14 @@ func TestMistakesNameTheLineAndTheFixAndWriteNothing(t *testing.T) {
 func TestPipelineAsPeopleSaveIt(t *testing.T) {
 	const text = "# café\nserver \"é\" {\n  command = \"x\"\n  args = [\"naïve $${HOME}\"]\n}"
 	p := project(t, text, nil)
-	want := list(t, p, 0)
+	want := list(t, p)
 	equal(t, want["é"].Args, []string{"naïve ${HOME}"})
 	crlf := strings.ReplaceAll(text, "\n", "\r\n")
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
 	must(t, err)
 	for _, saved := range []string{crlf, "\ufeff" + text, utf16} {
 		p.Write("pipeline.hcl", saved)
-		equal(t, list(t, p, 0), want)
+		equal(t, list(t, p), want)
 	}
 	p.Write("pipeline.hcl", "# caf\xe9\n")
 	testkit.Contains(t, p.Run(1, "list").Stderr, "Save it as UTF-8")
@@ -96,9 +96,9 @@ func TestPipelineAsPeopleSaveIt(t *testing.T) {
 
 func TestBuiltinsBlock(t *testing.T) {
 	p := project(t, "builtins {}", nil)
-	equal(t, slices.Sorted(maps.Keys(list(t, p, 0))), []string{"example", "mcpipe"})
+	equal(t, slices.Sorted(maps.Keys(list(t, p))), []string{"example", "mcpipe"})
 	p.Write("pipeline.hcl", `builtins { disabled = ["mcpipe"] }`)
-	equal(t, slices.Sorted(maps.Keys(list(t, p, 0))), []string{"example"})
+	equal(t, slices.Sorted(maps.Keys(list(t, p))), []string{"example"})
 }
 
 func TestPlanWritesNothingAndExitCodes(t *testing.T) {
