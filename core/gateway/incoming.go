@@ -86,6 +86,9 @@ func (u *upstream) relayProgress(params mcpserver.Object) {
 
 func (u *upstream) onRequest(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
 	to, client := u.recipientOf(ctx)
+	if to == nil {
+		u.contestCalls()
+	}
 	if method == "roots/list" && (to == nil || !client.Answers(method)) {
 		return projectRoots(u.manager.options.Dial.Resolver.Root), nil
 	}
@@ -105,6 +108,14 @@ func (u *upstream) onRequest(ctx context.Context, method string, params json.Raw
 		return nil, (*mcpclient.RPCError)(refusal)
 	}
 	return result, err
+}
+
+func (u *upstream) contestCalls() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	for _, c := range u.calls {
+		c.contested.Store(true)
+	}
 }
 
 // projectRoots answers for a client that cannot be asked.

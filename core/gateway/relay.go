@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -24,6 +25,8 @@ type call struct {
 	// number is its progress token at the server, since those of two clients may be the same.
 	number int
 	done   chan struct{}
+	// contested says that a question came which may have been about this call or another client's.
+	contested atomic.Bool
 }
 
 // callKey leads from a context to the call, on the transports that tell which call a message belongs to.
@@ -113,7 +116,7 @@ func (u *upstream) begin(request *mcpserver.Request) *call {
 	return c
 }
 
-// finish forgets a call. A server may work on at one that was cancelled, so on a shared
+// finish forgets a call. More may come about one that was cancelled or contested, so on a shared
 // connection that still counts for a while, lest its messages be taken for another client's.
 func (u *upstream) finish(c *call, cancelled bool) {
 	close(c.done)
@@ -122,7 +125,7 @@ func (u *upstream) finish(c *call, cancelled bool) {
 		defer u.mu.Unlock()
 		delete(u.calls, c.token())
 	}
-	if cancelled && u.profile.owner == nil {
+	if (cancelled || c.contested.Load()) && u.profile.owner == nil {
 		time.AfterFunc(lingerTime, forget)
 	} else {
 		forget()
