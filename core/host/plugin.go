@@ -92,6 +92,7 @@ func (p *Plugin) start(ctx context.Context, dir string, timeout time.Duration) e
 		SyncStdout: p.process.stdout,
 		SyncStderr: p.process.stderr,
 		GRPCDialOptions: []grpc.DialOption{
+			grpc.WithStaticStreamWindowSize(4 << 20), grpc.WithStaticConnWindowSize(4 << 20), // a large reply need not wait for the window to grow
 			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(pluginv1.MaxMessageSize), grpc.MaxCallSendMsgSize(pluginv1.MaxMessageSize)),
 		},
 	}

@@ -26,8 +26,9 @@ func Parse(data json.RawMessage) Object {
 
 func fields(node *document.Node) Object {
 	object := make(Object, len(node.Members))
+	scratch := make([]byte, 0, 256)
 	for _, member := range node.Members {
-		object[member.Key] = string(appendCanonical(nil, member.Value))
+		object[member.Key] = string(appendCanonical(scratch, member.Value))
 	}
 	return object
 }
@@ -38,7 +39,7 @@ func appendCanonical(out []byte, node *document.Node) []byte {
 	case document.Object:
 		text = string(fields(node).Canonical())
 	case document.Array:
-		var items []byte
+		items := make([]byte, 0, 32*len(node.Items))
 		for _, item := range node.Items {
 			items = appendCanonical(items, item)
 		}
@@ -56,7 +57,11 @@ func appendSized(out []byte, text string) []byte {
 }
 
 // Names returns the fields' names, sorted.
-func (o Object) Names() []string { return slices.Sorted(maps.Keys(o)) }
+func (o Object) Names() []string {
+	names := slices.AppendSeq(make([]string, 0, len(o)), maps.Keys(o))
+	slices.Sort(names)
+	return names
+}
 
 // Only returns the named fields that the object has.
 func (o Object) Only(names []string) Object {
@@ -71,7 +76,11 @@ func (o Object) Only(names []string) Object {
 
 // Canonical is the same for equal objects. State files hold hashes of it, so it must never change.
 func (o Object) Canonical() []byte {
-	var out []byte
+	size := 0
+	for name, value := range o {
+		size += len(name) + len(value) + len("99:")
+	}
+	out := make([]byte, 0, size)
 	for _, name := range o.Names() {
 		out = append(appendSized(out, name), o[name]...)
 	}

@@ -29,7 +29,7 @@ func isObject(node *document.Node) bool { return node != nil && node.Kind == doc
 func with(object *document.Node, path []string, value *document.Node) *document.Node {
 	changed := document.Node{Kind: document.Object}
 	if isObject(object) {
-		changed.Line, changed.Members = object.Line, slices.Clone(object.Members)
+		changed.Line, changed.Members = object.Line, append(make([]document.Member, 0, len(object.Members)+1), object.Members...)
 	}
 	if len(path) > 1 {
 		if value = with(object.Get(path[0]), path[1:], value); isEmpty(value) {
@@ -59,12 +59,32 @@ func overlay(base, top *document.Node) *document.Node {
 	return base
 }
 
+func textNode(text string) *document.Node { return &document.Node{Kind: document.String, Text: text} }
+
+// toNode builds the types that every entry has itself, which is far quicker than going through JSON.
 func toNode(value any) (*document.Node, error) {
 	switch value := value.(type) {
 	case string:
-		return &document.Node{Kind: document.String, Text: value}, nil
+		return textNode(value), nil
 	case *document.Node:
 		return value, nil
+	case []string:
+		if value != nil {
+			list := &document.Node{Kind: document.Array, Items: make([]*document.Node, len(value))}
+			for i, item := range value {
+				list.Items[i] = textNode(item)
+			}
+			return list, nil
+		}
+	case map[string]string:
+		if value != nil {
+			object := &document.Node{Kind: document.Object, Members: make([]document.Member, 0, len(value))}
+			for key, item := range value {
+				object.Members = append(object.Members, document.Member{Key: key, Value: textNode(item)})
+			}
+			slices.SortFunc(object.Members, func(a, b document.Member) int { return strings.Compare(a.Key, b.Key) })
+			return object, nil
+		}
 	}
 	data, err := json.Marshal(map[string]any{"value": value})
 	if err != nil {

@@ -11,6 +11,9 @@ import (
 // spell writes a value in the client's syntax, and reports a gap if the client would take it for something else.
 func (w *Writing) spell(field sdk.Field, value sdk.Value) string {
 	g := w.codec.grammar
+	if text, isLiteral := value.Literal(); isLiteral && (g.all == nil || !g.all.MatchString(text)) {
+		return text
+	}
 	var text strings.Builder
 	var written sdk.Value
 	exact := true
