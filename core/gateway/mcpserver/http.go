@@ -60,6 +60,7 @@ func ServeHTTP(ctx context.Context, handler Handler, listener net.Listener, opti
 	routes.HandleFunc("GET "+EndpointPath, s.authorized(s.get))
 	routes.HandleFunc("DELETE "+EndpointPath, s.authorized(s.delete))
 	server := &http.Server{Handler: s.guarded(routes), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute, ErrorLog: options.ErrorLog}
+	closeUnusedOnShutdown(server)
 
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
@@ -78,6 +79,23 @@ func ServeHTTP(ctx context.Context, handler Handler, listener net.Listener, opti
 	s.modern.handlers.Wait()
 	s.endSessions()
 	return err
+}
+
+// closeUnusedOnShutdown spares a stop the 5 s that Shutdown waits for the spare connections that clients open.
+func closeUnusedOnShutdown(server *http.Server) {
+	var unused sync.Map
+	server.ConnState = func(conn net.Conn, state http.ConnState) {
+		if state == http.StateNew {
+			unused.Store(conn, nil)
+		} else {
+			unused.Delete(conn)
+		}
+	}
+	server.RegisterOnShutdown(func() {
+		for conn := range unused.Range {
+			_ = conn.(net.Conn).Close() // it may be closed already
+		}
+	})
 }
 
 func (s *httpServer) health(w http.ResponseWriter, r *http.Request) {
