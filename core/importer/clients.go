@@ -152,7 +152,9 @@ func (c *client) warn(server sdk.Server, clause, remedy string) {
 
 func isBridge(server sdk.Server) bool {
 	program := strings.TrimSuffix(filepath.Base(server.Command.String()), ".exe")
-	return program == "mcpipe" && slices.ContainsFunc(server.Args, func(arg sdk.Value) bool { return arg.String() == "--pipeline" })
+	args := each(server.Args, sdk.Value.String)
+	// A bridge with absolute paths names its pipeline by file, not by ID.
+	return program == "mcpipe" && (slices.Contains(args, "--pipeline") || slices.Contains(args, "-f") && (args[0] == "connect" || args[0] == "serve"))
 }
 
 // load asks one process of a loader about each of the blocks. A failure is an error among the diagnostics.

@@ -264,3 +264,13 @@ func TestOnlyThePluginsOfClientsInUseStart(t *testing.T) {
 	testkit.Contains(t, output, "cursor: ")
 	testkit.Lacks(t, output, "codex", "gemini", "claude-plugin", "storybook")
 }
+
+func TestABridgeInUserScopeIsNotImported(t *testing.T) {
+	p := testkit.NewProject(t, map[string]string{"pipeline.hcl": "server \"time\" { builtin = \"example\" }\ntarget \"cursor\" { scope = \"user\" }\n"})
+	p.Run(0, "run")
+	if err := os.Remove(p.Path("pipeline.hcl")); err != nil {
+		t.Fatal(err)
+	}
+	testkit.Contains(t, p.Run(0, "init", "--user").Stderr, "another pipeline")
+	testkit.Lacks(t, p.Read("pipeline.hcl"), "connect")
+}
