@@ -24,7 +24,7 @@ func (t *Target) adapt(ctx context.Context, given prepared) []sdk.Gap {
 		gap("it runs inside mcpipe")
 		server.BuiltinOptions = nil
 	}
-	if t.Settings.Scope == sdk.ScopeUser && len(server.Cwd) == 0 && t.hasRelativePath(server) {
+	if t.Settings.Scope == sdk.ScopeUser && len(server.Cwd) == 0 && HasRelativePath(server, t.Settings.ProjectRoot) {
 		server.Cwd = sdk.Text(t.Settings.ProjectRoot)
 	}
 	switch {
@@ -79,8 +79,8 @@ func mapParts(server sdk.Server, change func(sdk.Part) sdk.Value) sdk.Server {
 	})
 }
 
-// hasRelativePath reports whether the command line means something only in the project's folder.
-func (t *Target) hasRelativePath(server sdk.Server) bool {
+// HasRelativePath reports whether the command line means something only in the project's folder.
+func HasRelativePath(server sdk.Server, root string) bool {
 	isRelative := func(value sdk.Value) bool {
 		word, isLiteral := value.Literal()
 		if _, assigned, found := strings.Cut(word, "="); found && strings.HasPrefix(word, "-") {
@@ -92,7 +92,7 @@ func (t *Target) hasRelativePath(server sdk.Server) bool {
 		if word == "." || word == ".." || strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../") {
 			return true
 		}
-		_, err := os.Stat(filepath.Join(t.Settings.ProjectRoot, word))
+		_, err := os.Stat(filepath.Join(root, word))
 		return err == nil
 	}
 	return isRelative(server.Command) || slices.ContainsFunc(server.Args, isRelative) ||

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/mcpipe/mcpipe/core/edit"
+	"github.com/mcpipe/mcpipe/core/emit"
 	"github.com/mcpipe/mcpipe/core/normalize"
 	"github.com/mcpipe/mcpipe/internal/diag"
 	"github.com/mcpipe/mcpipe/sdk"
@@ -118,7 +119,7 @@ func (im *importer) read(ctx context.Context, c *client) {
 			d.doubt = "reading it gave a warning"
 		case hasIdleOffSwitch(normal.Extra[c.name]):
 			d.doubt = "it has an off switch that the client is not known to honour"
-		case im.Scope == sdk.ScopeUser && slices.Contains(each(d.References(), sdk.Part.String), sdk.ProjectRoot().String()):
+		case im.Scope == sdk.ScopeUser && im.followsOpenProject(normal):
 			d.doubt = "it depends on the project that the client has open"
 		}
 		c.definitions = append(c.definitions, d)
@@ -129,6 +130,12 @@ func (im *importer) read(ctx context.Context, c *client) {
 	if err := im.locateEntries(ctx, c, settings); err != nil {
 		c.diagnostics = append(c.diagnostics, diag.From(err))
 	}
+}
+
+// followsOpenProject finds a user's server that a block would tie to the pipeline's folder.
+func (im *importer) followsOpenProject(server sdk.Server) bool {
+	return slices.Contains(each(server.References(), sdk.Part.String), sdk.ProjectRoot().String()) ||
+		len(server.Cwd) == 0 && emit.HasRelativePath(server, im.root)
 }
 
 // hasIdleOffSwitch finds a server that its user meant to be off, and would not want started elsewhere.

@@ -274,3 +274,13 @@ func TestABridgeInUserScopeIsNotImported(t *testing.T) {
 	testkit.Contains(t, p.Run(0, "init", "--user").Stderr, "another pipeline")
 	testkit.Lacks(t, p.Read("pipeline.hcl"), "connect")
 }
+
+func TestARelativePathInUserScopeKeepsFollowingTheOpenProject(t *testing.T) {
+	const entries = `{"mcpServers": {"files": {"command": "fs", "args": ["."]}}}`
+	p, output := initialise(t, map[string]string{"~/.cursor/mcp.json": entries, "~/.claude.json": "{}"}, "--user")
+	testkit.Contains(t, output, `"files" stays in this file`)
+	settle(p)
+	if got := p.Read("~/.cursor/mcp.json") + p.Read("~/.claude.json"); got != entries+"{}" {
+		t.Errorf("the files are now %s", got)
+	}
+}
