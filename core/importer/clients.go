@@ -59,7 +59,7 @@ func (im *importer) findClients(ctx context.Context, claimed []string) {
 		c := &client{name: d.Name}
 		if len(present) > 0 {
 			reading.Go(func() { im.read(ctx, c) })
-		} else if len(paths) == 0 || !im.hasFolderOf(d) {
+		} else if len(paths) == 0 || !im.hasFolderOf(d) || slices.Contains(claimed, paths[0]) {
 			continue
 		}
 		im.clients, claimed = append(im.clients, c), append(claimed, present...)

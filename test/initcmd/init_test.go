@@ -284,3 +284,10 @@ func TestARelativePathInUserScopeKeepsFollowingTheOpenProject(t *testing.T) {
 		t.Errorf("the files are now %s", got)
 	}
 }
+
+func TestAPluginsOwnFileIsNoTarget(t *testing.T) {
+	p, _ := initialise(t, map[string]string{
+		".claude-plugin/plugin.json": `{"name": "p", "mcpServers": {"s": {"command": "s"}}}`, ".claude/settings.json": "{}",
+	})
+	testkit.Lacks(t, p.Read("pipeline.hcl"), "claude-code")
+}
