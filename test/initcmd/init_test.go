@@ -291,3 +291,24 @@ func TestAPluginsOwnFileIsNoTarget(t *testing.T) {
 	})
 	testkit.Lacks(t, p.Read("pipeline.hcl"), "claude-code")
 }
+
+func TestInstalledPluginsGoToTheOtherClients(t *testing.T) {
+	p := testkit.NewProject(t, map[string]string{
+		"~/notes/.mcp.json":       `{"notes": {"command": "notes"}}`,
+		"~/off/.mcp.json":         `{"off": {"command": "off"}}`,
+		"~/.claude/settings.json": `{"enabledPlugins": {"off@m": false}}`,
+		"~/.claude.json":          "{}",
+		"~/.cursor/mcp.json":      "{}",
+	})
+	index, _ := json.Marshal(map[string]any{"version": 2, "plugins": map[string][]map[string]string{
+		"notes@m": {{"scope": "user", "installPath": p.Path("~/notes")}},
+		"off@m":   {{"scope": "user", "installPath": p.Path("~/off")}},
+	}})
+	p.Write("~/.claude/plugins/installed_plugins.json", string(index))
+	p.Run(0, "init", "--user")
+	testkit.Contains(t, p.Read("pipeline.hcl"), "installed = true")
+	settle(p)
+	testkit.Contains(t, p.Read("~/.cursor/mcp.json"), `"notes"`)
+	testkit.Lacks(t, p.Read("~/.cursor/mcp.json"), `"off"`)
+	testkit.Lacks(t, p.Read("~/.claude.json"), "notes")
+}
