@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/mcpipe/mcpipe/core/emit"
 	"github.com/mcpipe/mcpipe/core/pipeline"
+	"github.com/mcpipe/mcpipe/core/state"
 	"github.com/mcpipe/mcpipe/core/watch"
 )
 
@@ -34,6 +37,8 @@ func (a *app) runWatching(ctx context.Context, options pipeline.RunOptions) (err
 				}
 			}
 		}
-		return result.Files, written
+		// The cache changes only by a run's own writes. The lock file has the pins, which `update` moves.
+		read = slices.DeleteFunc(slices.Clone(result.Files), func(path string) bool { return emit.Inside(a.dirs.Cache, path) })
+		return append(read, state.LockPath(a.file)), written
 	})
 }

@@ -42,11 +42,12 @@ func newPlugin(root string) *plugin {
 
 // fromPath takes a plugin's folder, its manifest, or a bundle.
 func (l *load) fromPath(path string) (*plugin, error) {
+	if isDir(path) {
+		return newPlugin(path), nil // its files are watched, not every name in it
+	}
 	l.result.Files = append(l.result.Files, path)
 	p := newPlugin(filepath.Dir(path))
 	switch {
-	case isDir(path):
-		return newPlugin(path), nil
 	case !fetch.Exists(path):
 		return nil, sdk.Diagnostic{File: path, Summary: "the plugin does not exist", Remedy: "Correct the source's path. It starts at the pipeline's folder."}
 	case isBundle(path):

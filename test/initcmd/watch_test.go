@@ -3,29 +3,36 @@
 package initcmd
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/mcpipe/mcpipe/internal/sourcetest"
 	"github.com/mcpipe/mcpipe/internal/testkit"
 )
 
-func TestWatch(t *testing.T) {
-	const pipeline = "source \"vscode\" {}\ntarget \"vscode\" {}\ntarget \"cursor\" {}\nserver \"first\" { command = \"a\" }\n"
-	p := testkit.NewProject(t, map[string]string{"pipeline.hcl": pipeline})
+// watching keeps `run --watch` going until stop, which presses Ctrl-C.
+func watching(t *testing.T, p *testkit.Project) (runs func() int, awaitRun func(n int), stop func()) {
+	t.Helper()
 	log, err := os.Create(p.Path("~/log"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer log.Close()
+	t.Cleanup(func() { _ = log.Close() })
 	cmd := p.Command("run", "--watch")
 	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	runs := func() int { return strings.Count(p.Read("~/log"), "Watching") }
-	awaitRun := func(n int) {
+	stop = func() {
+		if err := errors.Join(cmd.Process.Signal(os.Interrupt), cmd.Wait()); err != nil {
+			t.Errorf("after Ctrl-C: %v", err)
+		}
+	}
+	runs = func() int { return strings.Count(p.Read("~/log"), "Watching") }
+	awaitRun = func(n int) {
 		t.Helper()
 		for deadline := time.Now().Add(time.Minute); runs() < n; time.Sleep(10 * time.Millisecond) {
 			if time.Now().After(deadline) {
@@ -33,6 +40,14 @@ func TestWatch(t *testing.T) {
 			}
 		}
 	}
+	return runs, awaitRun, stop
+}
+
+func TestWatch(t *testing.T) {
+	const pipeline = "source \"vscode\" {}\ntarget \"vscode\" {}\ntarget \"cursor\" {}\nserver \"first\" { command = \"a\" }\n"
+	p := testkit.NewProject(t, map[string]string{"pipeline.hcl": pipeline})
+	runs, awaitRun, stop := watching(t, p)
+	defer stop()
 	save := func(name, text string) {
 		p.Write(name+"~", text)
 		if err := os.Rename(p.Path(name+"~"), p.Path(name)); err != nil {
@@ -54,11 +69,26 @@ func TestWatch(t *testing.T) {
 	save(".vscode/mcp.json", `{"servers": {"third": {"command": "c"}}}`)
 	awaitRun(4)
 	testkit.Contains(t, p.Read(".cursor/mcp.json"), "first", "second", "third")
+}
 
-	if err := cmd.Process.Signal(os.Interrupt); err != nil {
-		t.Fatal(err)
+func TestWatchFollowsPinsAndNotTheCacheOrAPluginsOtherFiles(t *testing.T) {
+	repo := sourcetest.NewRepository(t, map[string]string{".mcp.json": `{"a": {"command": "one"}}`})
+	p := testkit.NewProject(t, map[string]string{
+		"pipeline.hcl": `source "claude-plugin" "far" { git = "` + repo.URL + `" }
+source "claude-plugin" "near" { path = "p" }
+target "cursor" {}`,
+		"p/.mcp.json": "{}",
+	})
+	runs, awaitRun, stop := watching(t, p)
+	defer stop()
+	awaitRun(1)
+	p.Write("p/.notes.swp", "")
+	time.Sleep(time.Second)
+	if runs() != 1 {
+		t.Fatalf("it ran again:\n%s", p.Read("~/log"))
 	}
-	if err := cmd.Wait(); err != nil {
-		t.Errorf("after Ctrl-C: %v", err)
-	}
+	repo.Commit(map[string]string{".mcp.json": `{"a": {"command": "two"}}`})
+	p.Run(0, "update")
+	awaitRun(2)
+	testkit.Contains(t, p.Read(".cursor/mcp.json"), `"two"`)
 }
