@@ -200,3 +200,21 @@ func TestInstalledFromALocalMarketplaceRunsInPlace(t *testing.T) {
 		source.Load(options{"installed": true}, want, "listed: x")
 	}
 }
+
+func TestGitErrorsHoldNoCredential(t *testing.T) {
+	sourcetest.NewRepository(t, files{"a": ""}) // skips without git
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("WWW-Authenticate", `Basic realm="git"`)
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
+	defer site.Close()
+	source := project(t, nil)
+	t.Setenv("GIT_CONFIG_GLOBAL", source.Write("~/.gitconfig", "[credential]\nhelper =\n"))
+	t.Setenv("GIT_ASKPASS", "")
+	for _, user := range []string{"canary", "u:canary", "u:canary%zz"} {
+		_, err := source.Try(options{"git": strings.Replace(site.URL, "://", "://"+user+"@", 1) + "/r.git"})
+		if err == nil || !strings.Contains(err.Error(), site.URL) || strings.Contains(err.Error(), "canary") {
+			t.Errorf("%s gives %v", user, err)
+		}
+	}
+}

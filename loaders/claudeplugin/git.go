@@ -126,7 +126,7 @@ func (l *load) fetchCommit(ctx context.Context, repo repository, pinned string) 
 		if pinned != "" && pinned != repo.ref {
 			remedy += " If the pinned commit is gone, run `mcpipe update`."
 		}
-		cause := strings.ReplaceAll(err.Error(), url, repository{url: url}.String())
+		cause := fetch.WithoutUser(strings.ReplaceAll(err.Error(), url, repository{url: url}.String()))
 		return "", sdk.Diagnostic{Summary: fmt.Sprintf("cannot fetch %s: %s", repo, cause), Remedy: remedy}
 	}
 	err = fetch.WriteDir(l.cache.Path("git", commit), func(dir string) error { return g.export(ctx, commit, dir) })

@@ -8,7 +8,9 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -145,8 +147,14 @@ func retryAfter(header string) time.Duration {
 func Public(address string) string {
 	parsed, err := url.Parse(address)
 	if err != nil {
-		return address // such as git@host:path
+		address, _, _ = strings.Cut(WithoutUser(address), "?") // such as git@host:path, or a password with a slash
+		return address
 	}
 	parsed.User, parsed.RawQuery, parsed.Fragment = nil, "", ""
 	return parsed.String()
+}
+
+// WithoutUser takes the user and the password out of each URL in a text. The user is often a token.
+func WithoutUser(text string) string {
+	return regexp.MustCompile(`://\S*@`).ReplaceAllString(text, "://")
 }
