@@ -218,3 +218,13 @@ func TestGitErrorsHoldNoCredential(t *testing.T) {
 		}
 	}
 }
+
+func TestDownloadsThatDifferInTheirQueryHaveTheirOwnPins(t *testing.T) {
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = w.Write([]byte(loadertest.Zip(t, files{"manifest.json": `{"name": "` + r.FormValue("id") + `", "server": {"mcp_config": {"command": "x"}}}`})))
+	}))
+	defer site.Close()
+	source := project(t, files{manifest: loadertest.JSON(options{"mcpServers": []string{site.URL + "/get?id=a", site.URL + "/get?id=b"}})})
+	source.Load(inFolder(), "a: x", "b: x")
+	source.Load(inFolder(), "a: x", "b: x") // from the pins
+}

@@ -30,24 +30,32 @@ func (c *Cache) File(ctx context.Context, url string) (string, error) {
 }
 
 func (c *Cache) download(ctx context.Context, kind, url, published string, limit int64, store func(string, []byte) error) (string, error) {
-	key := Public(url)
+	name, key := Public(url), pinKey(url)
 	digest := strings.ToLower(cmp.Or(published, strings.TrimPrefix(c.Pinned(key), "sha256:")))
 	if digest == "" || !Exists(c.Path(kind, digest)) {
-		if err := c.Online(key); err != nil {
+		if err := c.Online(name); err != nil {
 			return "", err
 		}
 		data, err := Get(ctx, Request{URL: url, Limit: limit, Timeout: downloadTimeout})
 		if err != nil {
-			return "", fmt.Errorf("cannot download %s: %w", key, err)
+			return "", fmt.Errorf("cannot download %s: %w", name, err)
 		}
-		if digest, err = verify(key, data, digest, published != ""); err != nil {
+		if digest, err = verify(name, data, digest, published != ""); err != nil {
 			return "", err
 		}
 		if err := store(c.Path(kind, digest), data); err != nil {
-			return "", fmt.Errorf("cannot take %s: %w", key, err)
+			return "", fmt.Errorf("cannot take %s: %w", name, err)
 		}
 	}
 	return c.Path(kind, digest), c.Pin(key, "sha256:"+digest)
+}
+
+// pinKey tells apart URLs that differ only in their query, which it cannot hold: that may be a secret.
+func pinKey(url string) string {
+	if _, query, found := strings.Cut(url, "?"); found {
+		return fmt.Sprintf("%s (%s)", Public(url), Digest([]byte(query))[:8])
+	}
+	return Public(url)
 }
 
 // Keep unpacks an archive into Path("archives", digest), if it has the pinned digest or there is none.
