@@ -107,3 +107,9 @@ func TestWhatCannotRunIsNamed(t *testing.T) {
 	source.Write("server.json", `{"mcpServers": {}}`)
 	source.Fail(nil, "server.json:1", "not a server.json")
 }
+
+func TestASwitchTakesNoVariable(t *testing.T) {
+	source := local(t, `"packages": [{"registryType": "npm", "identifier": "p", "packageArguments": [{"name": "--read-only", "format": "boolean"}]}]`)
+	source.Load(options{"values": options{"read-only": "true"}}, "s: npx -y p --read-only")
+	source.Fail(options{"variables": options{"read-only": "READ_ONLY"}}, "no variable can hold it")
+}

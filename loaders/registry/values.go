@@ -15,6 +15,8 @@ import (
 type builder struct {
 	Plan
 	choices Choices
+	// switches names the settings that decide whether a flag is there at all.
+	switches []string
 }
 
 // value works out a field, and reports false if it is optional and lacks its value.
@@ -100,6 +102,12 @@ func (b *builder) checkChoices() error {
 				Remedy: suggest.Remedy(id, slices.Collect(maps.Keys(known))),
 			}
 		}
+		if _, variable := b.choices.Variables[id]; variable && slices.Contains(b.switches, id) {
+			return sdk.Diagnostic{
+				Severity: sdk.Error, Summary: fmt.Sprintf("the setting %q of %s is a flag with no value, so no variable can hold it", id, b.Server.Name),
+				Remedy: `Give it the value "true" or "false".`,
+			}
+		}
 		if text, literal := b.choices.Values[id]; literal && len(setting.Choices) > 0 && !slices.Contains(setting.Choices, text) {
 			return sdk.Diagnostic{
 				Severity: sdk.Error, Summary: fmt.Sprintf("the setting %q of %s does not take that value", id, b.Server.Name),
@@ -136,6 +144,7 @@ func (b *builder) argument(f field, position int) []sdk.Value {
 	}
 	if f.isSwitch() {
 		f.fallback, f.choices = new(fmt.Sprint(f.required)), []string{"true", "false"}
+		b.switches = append(b.switches, id)
 		if on, _ := b.setting(f, id, nil); on.String() == "true" {
 			return []sdk.Value{flag}
 		}
