@@ -189,11 +189,11 @@ func (p pkg) dnx(b *builder) {
 }
 
 func (p pkg) docker(b *builder) {
-	args := words("run", "-i", "--rm")
+	args, own := words("run", "-i", "--rm"), []string{"run", "-i", "--rm", p.identifier, p.spec()}
 	for i, f := range p.runtimeArgs {
 		name, template, assigns := strings.Cut(f.text(), "=")
 		switch {
-		case slices.Contains([]string{"run", "-i", "--rm", p.identifier}, cmp.Or(f.text(), f.name)):
+		case slices.Contains(own, f.name), !f.named && slices.Contains(own, f.text()):
 			// Some publishers spell out the whole line.
 		case f.named && (f.name == "-e" || f.name == "--env") && assigns && f.value != nil && len(f.slots) > 0:
 			// By name only, so that no secret shows in the process list.

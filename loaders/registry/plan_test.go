@@ -55,6 +55,8 @@ func TestCommandLines(t *testing.T) {
 		"dnx p@1 --yes":                                   `"registryType": "nuget", "registryBaseUrl": "https://api.nuget.org/v3/index.json"`,
 		"dnx p@1 --yes --source https://f.example -- mcp": `"registryType": "nuget", "registryBaseUrl": "https://f.example", "packageArguments": [{"value": "mcp"}]`,
 		"docker run -i --rm ghcr.io/p:1":                  `"registryType": "oci", "registryBaseUrl": "https://ghcr.io", "runtimeArguments": [{"value": "run"}, {"type": "named", "name": "--rm"}]`,
+		"docker run -i --rm --name p p:1": `"registryType": "oci", "runtimeArguments": [
+			{"name": "--rm", "value": "true"}, {"name": "--name", "value": "p"}, {"value": "p:1"}]`,
 		"docker run -i --rm -e KEY p:1 [KEY=${env.KEY}]": `"registryType": "oci", "runtimeArguments": [
 			{"type": "named", "name": "-e", "value": "KEY={key}", "variables": {"key": {"isRequired": true, "isSecret": true}}}]`,
 		`npx -y p@1 ${input("dir")} --port 80 --stdio --json {"a":{b}}`: `"registryType": "npm", "packageArguments": [
