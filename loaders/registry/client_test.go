@@ -135,12 +135,14 @@ func TestSearchFollowsPages(t *testing.T) {
 }
 
 func TestBundleIsCheckedAgainstItsDigest(t *testing.T) {
-	bundle := loadertest.Zip(t, map[string]string{"manifest.json": `{"name": "b", "server": {"mcp_config": {"command": "node", "args": ["${__dirname}/s.js"]}}}`})
+	bundle := loadertest.Zip(t, map[string]string{"manifest.json": `{"name": "b", "server": {"mcp_config": {"command": "node", "args": ["${__dirname}/s.js", "${user_config.root}"]}}}`})
 	files := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, bundle) }))
 	defer files.Close()
 	with := func(digest string) *loadertest.Source {
 		return local(t, fmt.Sprintf(`"packages": [{"registryType": "mcpb", "identifier": "%s/b.mcpb", "fileSha256": %q}]`, files.URL, digest))
 	}
 	with(strings.Repeat("0", 64)).Fail(nil, "wrong digest")
-	with(fetch.Digest([]byte(bundle))).Load(nil, "s: node CACHED/s.js")
+	source := with(fetch.Digest([]byte(bundle)))
+	source.Load(options{"values": options{"root": "/srv"}}, "s: node CACHED/s.js /srv")
+	source.Fail(options{"values": options{"rot": "/srv"}}, `no setting "rot"`, "root")
 }

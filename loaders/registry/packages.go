@@ -218,8 +218,12 @@ func (p *Plan) openBundle(ctx context.Context, cache *fetch.Cache, choices Choic
 	if err != nil {
 		return fmt.Errorf("cannot open the mcpb package: %w", err)
 	}
-	inner, err := mcpb.Read(dir, choices.lookup)
-	if err != nil {
+	b := builder{Plan: *p, choices: choices}
+	inner, err := mcpb.Read(dir, func(key string) (sdk.Value, bool) {
+		b.Settings = append(b.Settings, Setting{Input: sdk.Input{ID: key}})
+		return choices.lookup(key)
+	})
+	if err := cmp.Or(err, b.checkChoices()); err != nil {
 		return err
 	}
 	p.Server.Command, p.Server.Args, p.Server.Cwd = inner.Command, inner.Args, inner.Cwd
