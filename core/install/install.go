@@ -135,6 +135,9 @@ func (r Request) packaged(ctx context.Context, system *ecosystem, spec string) (
 	if err != nil {
 		return Addition{}, err
 	}
+	if system.kind != "oci" { // a container's arguments name its own files
+		server.Cwd = r.workingFolder()
+	}
 	comment := ""
 	if wanted.version == "" {
 		comment = followMark + wanted.String()

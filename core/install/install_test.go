@@ -2,6 +2,8 @@ package install
 
 import (
 	"flag"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -170,4 +172,21 @@ func TestAsksForRequiredValuesAndNeverForSecrets(t *testing.T) {
 		t.Fatalf("it asked %q, and gave %v", questions, err)
 	}
 	testkit.Contains(t, addition.Block+addition.Diagnostics[0].Remedy, `region = "eu"`, "CRM_X_KEY")
+}
+
+func TestARelativePathTypedInASubfolderKeepsItsMeaning(t *testing.T) {
+	root := t.TempDir()
+	if err := os.MkdirAll(filepath.Join(root, "sub", "docs"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(filepath.Join(root, "sub"))
+	for ref, anchored := range map[string]bool{"": true, "npm:fs@1.0.0": true, "docker:fs:1": false} {
+		addition, err := Prepare(t.Context(), Request{Ref: ref, Words: []string{"serve", "./docs"}, Checker: Checker{Dir: root, Skip: true}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if strings.Contains(addition.Block, `cwd     = "sub"`) != anchored {
+			t.Errorf("%q gives\n%s", ref, addition.Block)
+		}
+	}
 }
