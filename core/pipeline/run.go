@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -93,9 +94,25 @@ func Run(ctx context.Context, options RunOptions) (*Result, error) {
 		if err != nil {
 			return &Result{Loaded: result.Loaded}, err
 		}
-		result.Diagnostics = append(result.Diagnostics, result.leftForUser()...)
+		result.Diagnostics = slices.Concat(result.Diagnostics, result.makePluginData(), result.leftForUser())
 		return result, nil
 	}
+}
+
+// makePluginData serves the plugin servers that a client starts by itself. For a bridged one, `connect` does it.
+func (r *Result) makePluginData() (warnings sdk.Diagnostics) {
+	for _, server := range r.Servers {
+		starts := func(t *emit.Target) bool {
+			return !t.Failed() && !t.Gateway && server.GoesTo(t.Target) && t.Bridged[server.Name] == nil
+		}
+		if server.Disabled || !slices.ContainsFunc(r.Targets, starts) {
+			continue
+		}
+		if err := r.Resolver.MakePluginData(server.Server); err != nil {
+			warnings = append(warnings, sdk.Diagnostic{Severity: sdk.Warning, Summary: fmt.Sprintf("server %q: %v", server.Name, err)})
+		}
+	}
+	return warnings
 }
 
 func planRun(ctx context.Context, options RunOptions, probe func(*Loaded) (Probed, error)) (*Result, error) {

@@ -47,6 +47,7 @@ func (r Resolver) Endpoint(ctx context.Context, server sdk.Server) (Endpoint, er
 	if err != nil {
 		return Endpoint{}, err
 	}
+	_ = r.MakePluginData(server) // many servers never use the folder, and one that does says so itself
 	endpoint := Endpoint{
 		Command: resolved.Command.String(),
 		Dir:     r.absolute(resolved.Cwd.String()),

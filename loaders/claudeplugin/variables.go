@@ -23,29 +23,20 @@ const (
 
 // readEntries reads a map of servers, and fills in the variables that only plugins have.
 func (l *load) readEntries(p *plugin, file string, entries *document.Node) []sdk.Server {
-	dataDir, data := l.dataDir(p)
-	own := map[string]sdk.Value{rootVariable: sdk.LocalPath(p.root), dataVariable: data, projectVariable: sdk.ProjectRoot()}
+	own := map[string]sdk.Value{rootVariable: sdk.LocalPath(p.root), dataVariable: l.dataDir(p), projectVariable: sdk.ProjectRoot()}
 	config := mcpb.UserConfig{
 		Declared: p.field("userConfig"),
 		Given:    func(key string) (sdk.Value, bool) { return l.given(p, key) },
 		Expand:   sdk.Text,
 	}
-	usesData := false
 	servers, diagnostics := clients.ReadClaudeServers(file, entries, func(name string, _ *string) (sdk.Value, bool) {
 		if key, ok := strings.CutPrefix(name, "user_config."); ok {
 			return config.Value(key), true
 		}
-		usesData = usesData || name == dataVariable
 		value, ok := own[name]
 		return value, ok
 	})
 	l.result.Diagnostics = append(l.result.Diagnostics, diagnostics...)
-	if usesData && !isDir(dataDir) {
-		l.report(sdk.Note, sdk.Diagnostic{
-			File: file, Summary: "the plugin's data folder " + dataDir + " does not exist yet",
-			Remedy: "If its server does not make the folder by itself, make it.",
-		})
-	}
 	for i := range servers {
 		servers[i].Inputs = config.Inputs(servers[i])
 		p.anchor(&servers[i], own)
@@ -100,7 +91,7 @@ func (l *load) claudeDir() string {
 }
 
 // dataDir is the folder that Claude Code keeps for the plugin, so that both see the same data.
-func (l *load) dataDir(p *plugin) (string, sdk.Value) {
+func (l *load) dataDir(p *plugin) sdk.Value {
 	id := strings.Map(func(r rune) rune {
 		if r == '_' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
 			return r
@@ -109,9 +100,9 @@ func (l *load) dataDir(p *plugin) (string, sdk.Value) {
 	}, p.name+"@"+cmp.Or(p.marketplace, "inline"))
 	dir := filepath.Join(l.claudeDir(), "plugins", "data", id)
 	if l.claudeDir() != filepath.Join(l.settings.Home, ".claude") {
-		return dir, sdk.LocalPath(dir)
+		return sdk.LocalPath(dir)
 	}
-	return dir, sdk.Join(sdk.Home(), sdk.Text("/.claude/plugins/data/"+id))
+	return sdk.Join(sdk.Home(), sdk.Text("/.claude/plugins/data/"+id))
 }
 
 // given returns what the user has set for a key of user_config: in the block, else in Claude Code.
