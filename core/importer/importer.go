@@ -60,6 +60,8 @@ type importer struct {
 	sources     []source
 	blocks      []*block
 	diagnostics sdk.Diagnostics
+	// kept holds the definitions that the pipeline reads from their clients' files.
+	kept []*definition
 	// guessedTargets says that no client was found.
 	guessedTargets bool
 }

@@ -59,11 +59,9 @@ func (im *importer) render() []byte {
 		}
 		w.server(b.server, targets)
 	}
-	for _, c := range im.clients {
-		for _, d := range c.definitions {
-			if d.doubt != "" && !slices.ContainsFunc(im.blocks, func(b *block) bool { return b.server.Name == d.Name }) {
-				w.block("override", []string{d.Name}, func(w *writer) { w.texts("targets", []string{c.name}) })
-			}
+	for _, d := range im.kept {
+		if d.doubt != "" && !slices.ContainsFunc(im.blocks, func(b *block) bool { return b.server.Name == d.Name }) {
+			w.block("override", []string{d.Name}, func(w *writer) { w.texts("targets", []string{d.client.name}) })
 		}
 	}
 	w.WriteString("\n")

@@ -94,9 +94,14 @@ func (im *importer) addSource(s source, result sdk.LoadResult) {
 
 // keep leaves a server in its client's file, which becomes a source for it.
 func (im *importer) keep(d *definition, reason string) {
-	im.tell(sdk.Note, d.Origin, fmt.Sprintf("server %q stays in this file, because %s", d.Name, reason),
-		"The pipeline reads it from here, and never changes it.")
+	summary := fmt.Sprintf("server %q stays in this file, because %s", d.Name, reason)
 	d.client.excluded = append(d.client.excluded, d.Name)
+	if at := slices.IndexFunc(im.kept, func(other *definition) bool { return other.Name == d.Name }); at >= 0 {
+		im.tell(sdk.Note, d.Origin, summary, fmt.Sprintf("The pipeline never changes it, and reads the server of that name from %s.", im.kept[at].client.name))
+		return
+	}
+	im.tell(sdk.Note, d.Origin, summary, "The pipeline reads it from here, and never changes it.")
+	im.kept = append(im.kept, d)
 	at := slices.IndexFunc(im.sources, func(s source) bool { return s.client == d.client })
 	if at < 0 {
 		at, im.sources = len(im.sources), append(im.sources, source{kind: d.client.name, scope: im.Scope, client: d.client})

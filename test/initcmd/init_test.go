@@ -312,3 +312,15 @@ func TestInstalledPluginsGoToTheOtherClients(t *testing.T) {
 	testkit.Lacks(t, p.Read("~/.cursor/mcp.json"), `"off"`)
 	testkit.Lacks(t, p.Read("~/.claude.json"), "notes")
 }
+
+func TestOneNameKeptInTwoFilesHasOneSource(t *testing.T) {
+	p, _ := initialise(t, map[string]string{
+		".mcp.json":        `{"mcpServers": {"a": {"command": "shared", "vendor": {"password": "canary-value"}}}}`,
+		".vscode/mcp.json": `{"servers": {"a": {"command": "x", "args": ["${command:pick}"]}}}`,
+		".cursor/rules/x":  "",
+	})
+	testkit.Lacks(t, p.Read("pipeline.hcl"), `source "vscode"`, "override")
+	settle(p)
+	testkit.Contains(t, p.Read(".cursor/mcp.json"), "shared")
+	testkit.Contains(t, p.Read(".vscode/mcp.json"), "${command:pick}")
+}
