@@ -81,6 +81,10 @@ func Init(ctx context.Context, options Options) (Report, sdk.Diagnostics, error)
 	}
 	defer release()
 
+	// A damaged lock file must stop init before it saves any secret.
+	if _, err := state.ReadLock(options.Pipeline, nil); err != nil {
+		return Report{}, nil, err
+	}
 	im.findClients(ctx, im.findPlugins(ctx))
 	im.findStorybook(ctx)
 	if err := ctx.Err(); err != nil || im.diagnostics.HasErrors() {

@@ -324,3 +324,13 @@ func TestOneNameKeptInTwoFilesHasOneSource(t *testing.T) {
 	testkit.Contains(t, p.Read(".cursor/mcp.json"), "shared")
 	testkit.Contains(t, p.Read(".vscode/mcp.json"), "${command:pick}")
 }
+
+func TestADamagedLockFileStopsInitBeforeItWrites(t *testing.T) {
+	p := testkit.NewProject(t, map[string]string{
+		"pipeline.lock.json": "<<<<", ".mcp.json": `{"mcpServers": {"a": {"command": "a", "env": {"API_KEY": "canary-value"}}}}`,
+	})
+	testkit.Contains(t, p.Run(1, "init").Stderr, "pipeline.lock.json")
+	if entries, _ := os.ReadDir(p.Dir); len(entries) != 2 {
+		t.Errorf("init left %v", entries)
+	}
+}
