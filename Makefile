@@ -1,6 +1,15 @@
-# `make test` needs only Go. Each test-AREA target also needs Node 22 or later, and installs its npm packages.
+# `make test` needs only Go. The test-AREA and bench targets need Linux and Node 22 or later, and install their npm packages.
 
-.PHONY: build test race lint proto bench
+# The tag of the last release, which proto/ and sdk/ must not break. There is none yet.
+LAST_RELEASE :=
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+EXTERNAL := go test -count=1 -timeout 30m -tags external
+OFFLINE := scripts/loopback-only.sh
+BENCH := $(OFFLINE) $(EXTERNAL) -run '^$$' -bench
+
+.PHONY: build test race lint proto compat cross bench bench-run bench-probe bench-gateway bench-storybook \
+	test-faults test-claude-sdk test-probe test-conformance test-clients test-storybook test-sources test-examples test-shipping
 
 build:
 	go build -o bin/mcpipe ./cmd/mcpipe
@@ -8,27 +17,17 @@ build:
 test:
 	go test ./...
 
+# GOFLAGS also reaches the program that the end-to-end tests build, which otherwise sleeps for a second at each exit.
+race:
+	GORACE=atexit_sleep_ms=0 GOFLAGS="$$(go env GOFLAGS) -race" go test -timeout 30m -skip 'Corpus|Docs' \
+		./core/... ./sdk/... ./internal/... ./test/pipeline ./test/gateway ./test/probe
+
 lint:
 	golangci-lint run ./...
 	buf lint
 
 proto:
 	buf generate
-
-# The packages that run goroutines, and the end-to-end tests against a program built with the detector.
-race:
-	go test -race ./core/... ./sdk/... ./internal/...
-	GOFLAGS="$$(go env GOFLAGS) -race" go test ./test/pipeline ./test/gateway ./test/probe -skip 'Corpus|Docs'
-
-.PHONY: test-faults
-test-faults:
-	MCPIPE_KILLS=500 go test -count=1 -v -tags external -run 'KilledAtRandom|DiskFaults|Limits' ./test/pipeline
-
-# The tag of the last release, which proto/ and sdk/ must not break. There is none yet.
-LAST_RELEASE :=
-PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
-
-.PHONY: compat cross test-claude-sdk test-examples test-shipping
 
 compat:
 	scripts/compat.sh $(LAST_RELEASE)
@@ -38,50 +37,52 @@ cross:
 		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -o bin/$$platform/ ./cmd/mcpipe || exit; \
 	done
 
-.PHONY: test-conformance
-test-conformance:
-	cd test/conformance && npm ci
-	go test -count=1 -tags external ./test/conformance
+%/node_modules: %/package-lock.json
+	cd $* && npm ci --ignore-scripts && touch node_modules
 
-test-claude-sdk:
-	cd test/claudesdk && npm ci
-	go test -count=1 -tags external ./test/claudesdk
+test-faults:
+	MCPIPE_KILLS=500 $(EXTERNAL) -v -run 'KilledAtRandom|DiskFaults|Limits' ./test/pipeline
+
+test-claude-sdk: test/claudesdk/node_modules
+	$(EXTERNAL) ./test/claudesdk
+
+test-probe: test/probe/node_modules
+	$(OFFLINE) $(EXTERNAL) -run ServerEverything ./test/probe
+
+test-conformance: test/conformance/node_modules
+	$(OFFLINE) $(EXTERNAL) ./test/conformance
+
+# On x86-64: six real clients, each in a network of its own.
+test-clients: test/clients/node_modules
+	cd test/clients && $(EXTERNAL)
+
+test-storybook: test/storybook/node_modules
+	$(OFFLINE) $(EXTERNAL) -run RealStorybook ./test/storybook
+
+# This installs from the npm registry. It also uses uv, dotnet and the docker client where it finds them.
+test-sources:
+	$(EXTERNAL) ./test/sources
 
 # This also follows the guide in docs/plugins.md.
-test-examples:
-	cd examples/plugins/typescript && npm ci
-	go test -count=1 -tags external -run 'Example|Guide' ./test/plugins
+test-examples: examples/plugins/typescript/node_modules
+	$(EXTERNAL) -run 'Example|Guide' ./test/plugins
 
 # This tests the last commit, and needs goreleaser and buf.
 test-shipping:
-	go test -count=1 -tags external ./test/shipping
+	$(EXTERNAL) ./test/shipping
 
-.PHONY: test-probe
-test-probe:
-	cd test/probe && npm ci --ignore-scripts && go test -tags external -run ServerEverything .
+bench: bench-run bench-probe bench-gateway bench-storybook
 
-# Where the system allows it, Storybook runs in a network that has only loopback.
-LOOPBACK_ONLY = unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$@"' -
+# This needs GNU time.
+bench-run: test/bench/node_modules
+	$(BENCH) . -benchtime 9x ./test/bench
 
-.PHONY: test-storybook
-test-storybook:
-	cd test/storybook && npm ci --ignore-scripts
-	set -- go test -count=1 -tags external -run RealStorybook ./test/storybook; \
-	if $(LOOPBACK_ONLY) true 2>/dev/null; then go mod download && $(LOOPBACK_ONLY) "$$@"; else "$$@"; fi
+bench-probe: test/probe/node_modules
+	$(BENCH) 'Hundred|Older' -benchtime 5x ./core/probe
+	$(BENCH) . -benchtime 3x ./test/probe
 
-# Linux on x86-64: six real clients, each in a network namespace with only loopback.
-.PHONY: test-clients
-test-clients:
-	cd test/clients && npm ci --ignore-scripts
-	cd test/clients && go test -count=1 -timeout 20m -tags external
+bench-gateway: test/gateway/node_modules
+	$(BENCH) . ./test/gateway
 
-.PHONY: bench-gateway
-bench-gateway:
-	cd test/gateway && npm ci --ignore-scripts
-	set -- go test -tags external -run '^$$' -bench . ./test/gateway; \
-	if $(LOOPBACK_ONLY) true 2>/dev/null; then go mod download && $(LOOPBACK_ONLY) "$$@"; else "$$@"; fi
-
-# This installs from the npm registry. It also uses uv, dotnet and the docker client where it finds them.
-.PHONY: test-sources
-test-sources:
-	go test -count=1 -tags external ./test/sources
+bench-storybook:
+	$(BENCH) . ./core/storybook

@@ -38,7 +38,8 @@ func Serve(plugin Plugin) {
 		},
 		Plugins: goplugin.PluginSet{"mcpipe": &registration{plugin: plugin}},
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
-			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(pluginv1.MaxMessageSize), grpc.UnaryInterceptor(beforeCall))...)
+			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(pluginv1.MaxMessageSize), grpc.UnaryInterceptor(beforeCall),
+				grpc.StaticStreamWindowSize(4<<20), grpc.StaticConnWindowSize(4<<20))...)
 		},
 		Logger: hclog.New(&hclog.LoggerOptions{Level: hclog.Warn, JSONFormat: true}),
 	})

@@ -33,7 +33,7 @@ func NewProject(tb testing.TB, files map[string]string) *Project {
 	p.Env = []string{
 		"HOME=" + p.Home, "USERPROFILE=" + p.Home, "SYSTEMROOT=" + os.Getenv("SYSTEMROOT"),
 		"PATH=" + filepath.Dir(Build(tb, "./cmd/mcpipe")) + string(os.PathListSeparator) + os.Getenv("PATH"),
-		"MCPIPE_KEYRING=off",
+		"MCPIPE_KEYRING=off", "GORACE=" + os.Getenv("GORACE"),
 	}
 	for name, content := range files {
 		p.Write(name, content)
