@@ -190,3 +190,20 @@ func TestARelativePathTypedInASubfolderKeepsItsMeaning(t *testing.T) {
 		}
 	}
 }
+
+func TestTheNoteOnASecretNamesTheVariableThatIsRead(t *testing.T) {
+	const secret = `"isRequired": true, "isSecret": true`
+	const npm = `"packages": [{"registryType": "npm", "identifier": "p", "environmentVariables": [{`
+	for variable, body := range map[string]string{
+		"CRM_TOKEN": `"remotes": [{"type": "sse", "url": "https://example.com", "headers": [{"name": "TOKEN", ` + secret + `}]}]`,
+		"api_key":   npm + `"name": "api_key", ` + secret + `}]}]`,
+		"KEY":       npm + `"name": "KEY", "value": "{slot}", "variables": {"slot": {` + secret + `}}}]}]`,
+	} {
+		remote := sourcetest.NewRegistry(t, `{"name": "com.example/crm", "version": "1.0.0", `+body+`}`)
+		addition, err := Prepare(t.Context(), Request{Ref: "com.example/crm", Registry: registry.Client{URL: remote.URL}, Checker: Checker{Skip: true}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		testkit.Contains(t, addition.Diagnostics[0].Remedy, "variable "+variable+" ")
+	}
+}

@@ -79,9 +79,10 @@ func (r Request) complete(addition *Addition, settings []registry.Setting) (regi
 		switch {
 		case !setting.Missing:
 		case setting.Secret:
+			variable := cmp.Or(setting.Variable, resolve.VariableName(addition.Name, setting.ID))
 			addition.Diagnostics = append(addition.Diagnostics, sdk.Diagnostic{
 				Severity: sdk.Note, Summary: fmt.Sprintf("%s needs the secret %s", addition.Name, describe(setting)),
-				Remedy: "Set the variable " + variableFor(setting.ID) + " in the environment that your clients start from.",
+				Remedy: "Set the variable " + variable + " in the environment that your clients start from.",
 			})
 		case r.Ask == nil:
 			flags = append(flags, "--set "+probe.PrintableLine(setting.ID)+"=VALUE")

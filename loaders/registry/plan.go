@@ -34,6 +34,8 @@ type Setting struct {
 	sdk.Input
 	// Missing is set if the server needs it, and neither the choices nor a default give it.
 	Missing bool
+	// Variable, if set, is read in place of a missing value. Without one, the value is a prompted input.
+	Variable string
 }
 
 // way is one remote or package of an entry.

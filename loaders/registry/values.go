@@ -67,7 +67,11 @@ func (b *builder) setting(f field, id string, standIn sdk.Value) (sdk.Value, boo
 		value, given = sdk.Text(*fallback), true
 	}
 	if !slices.ContainsFunc(b.Settings, func(s Setting) bool { return s.ID == id }) {
-		b.Settings = append(b.Settings, Setting{Input: input, Missing: !given && f.required})
+		setting := Setting{Input: input, Missing: !given && f.required}
+		if standIn != nil {
+			setting.Variable = standIn[0].Text
+		}
+		b.Settings = append(b.Settings, setting)
 	}
 	switch {
 	case given || !f.required:
