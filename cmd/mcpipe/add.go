@@ -209,14 +209,15 @@ func (a *app) saveAddition(ctx context.Context, addition *install.Addition, mayR
 	if err != nil {
 		return nil, merge.Server{}, err
 	}
-	options.Text = after.Text
-	loaded, err := pipeline.Load(ctx, options)
-	if err != nil {
-		return nil, merge.Server{}, err
-	}
 	source := config.OwnSource
 	if len(after.Sources) > len(before.Sources) {
 		source = after.Sources[len(before.Sources)].ID
+	}
+	// The lock file may still have the pin of an earlier block of this name.
+	options.Text, options.Unpin = after.Text, func(s config.Source) bool { return s.ID == source }
+	loaded, err := pipeline.Load(ctx, options)
+	if err != nil {
+		return nil, merge.Server{}, err
 	}
 	server, err := loaded.Server(addition.Name)
 	if err != nil || server.Source != source {

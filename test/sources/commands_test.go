@@ -211,3 +211,14 @@ func TestPluginAndGitHubReachClients(t *testing.T) {
 	testkit.Lacks(t, written, `"gh"`, p.Dir)
 	testkit.Contains(t, p.Run(0, "explain", "own").Stdout, "tools", "3.1.4", "Our tools")
 }
+
+func TestAddIgnoresThePinOfABlockDeletedByHand(t *testing.T) {
+	t.Parallel()
+	remote, p := sourcetest.NewRegistry(t, crm("1.0.0")), newProject(t)
+	add := []string{"add", "com.example/crm-mcp", "--registry", remote.URL, "--set", "region=eu"}
+	p.Run(0, add...)
+	p.Write("pipeline.hcl", start)
+	remote.Publish(crm("2.0.0"))
+	p.Run(0, add...)
+	testkit.Contains(t, p.Read("pipeline.lock.json"), `"com.example/crm-mcp": "2.0.0"`)
+}
