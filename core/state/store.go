@@ -30,10 +30,9 @@ type Store struct {
 
 // NewStore opens nothing yet.
 func NewStore(stateDir, pipeline string) Store {
-	return Store{
-		stateDir: stateDir, pipeline: pipeline,
-		dir: filepath.Join(stateDir, "pipelines", Hash([]byte(safefile.Real(pipeline)))),
-	}
+	// Projects that link to one pipeline file each have their own root, lock file and records.
+	identity := filepath.Join(safefile.Real(filepath.Dir(pipeline)), filepath.Base(pipeline))
+	return Store{stateDir: stateDir, pipeline: pipeline, dir: filepath.Join(stateDir, "pipelines", Hash([]byte(identity)))}
 }
 
 func (s Store) machinePath() string { return filepath.Join(s.dir, "state.json") }

@@ -229,3 +229,14 @@ func TestUndo(t *testing.T) {
 	equal(t, p.Read(".codex/config.toml"), edited)
 	absent(t, p, ".cursor", "pipeline.lock.json")
 }
+
+func TestProjectsThatLinkToOnePipelineKeepTheirOwnEntries(t *testing.T) {
+	p := project(t, serverA+cursor, files{"other/README": ""})
+	if err := os.Symlink(p.Path("pipeline.hcl"), p.Path("other/pipeline.hcl")); err != nil {
+		t.Skip(err)
+	}
+	p.Run(0, "run")
+	p.Run(0, "run", "other")
+	equal(t, p.Read(".cursor/mcp.json"), p.Read("other/.cursor/mcp.json"))
+	settled(t, p)
+}
