@@ -63,6 +63,7 @@ type Loaded struct {
 	// mistaken says that the pipeline file itself is wrong, so that nothing may be written.
 	mistaken      bool
 	sourceEntries map[string]map[string]bool
+	sourceFaults  map[string]sdk.Severity
 }
 
 // Invalid is the error of a pipeline that cannot be used at all.

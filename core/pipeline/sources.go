@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -85,7 +86,7 @@ func (l *Loaded) loadSources(ctx context.Context) []merge.Server {
 
 	var definitions []merge.Server
 	records, outside := map[string]state.Source{}, map[string][]string{}
-	l.sourceEntries = map[string]map[string]bool{}
+	l.sourceEntries, l.sourceFaults = map[string]map[string]bool{}, map[string]sdk.Severity{}
 	for i, source := range l.Config.Sources {
 		answer := answers[i]
 		l.Files, l.mistaken = append(l.Files, answer.Files...), l.mistaken || answer.mistaken
@@ -95,6 +96,7 @@ func (l *Loaded) loadSources(ctx context.Context) []merge.Server {
 		for _, diagnostic := range answer.Diagnostics {
 			l.Diagnostics = append(l.Diagnostics, atBlock(source.Block, diagnostic))
 		}
+		l.noteFaults(source, answer.Diagnostics)
 		record, others := l.Lock.Sources[source.ID], l.machine.SourceFiles[source.ID]
 		if answer.Diagnostics.HasErrors() {
 			l.failed = append(l.failed, source.ID)
@@ -135,6 +137,19 @@ func (l *Loaded) ask(ctx context.Context, source config.Source) sourceAnswer {
 		result.Diagnostics = append(result.Diagnostics, diag.From(fmt.Errorf("the source has more than the limit of %d servers", maxServers)))
 	}
 	return sourceAnswer{LoadResult: result}
+}
+
+// noteFaults records the files that a source could not read in full.
+func (l *Loaded) noteFaults(source config.Source, diagnostics sdk.Diagnostics) {
+	for _, diagnostic := range diagnostics {
+		path := cmp.Or(diagnostic.File, source.Path)
+		if path == "" || diagnostic.Severity == sdk.Note {
+			continue
+		}
+		if path = safefile.Real(path); l.sourceFaults[path] != sdk.Error {
+			l.sourceFaults[path] = diagnostic.Severity
+		}
+	}
 }
 
 // missingFiles fails a source that still looks for a file that gave servers last time, and finds it gone.

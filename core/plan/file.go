@@ -42,6 +42,9 @@ func (in Input) plan(ctx context.Context, f *File) {
 	err := f.read()
 	switch {
 	case err != nil:
+	case f.before == nil && in.SourceFaults[f.realPath] == sdk.Error:
+		// With a new file here, the next run would take the source for empty and remove its servers everywhere.
+		err = errors.New("the file is not created while a source fails for the lack of it")
 	case len(f.wanted) == 0 && !owned.local && !emit.Inside(safefile.Real(filepath.Dir(in.Pipeline)), f.realPath):
 		f.record, f.after = state.File{}, f.before
 		f.warn(0, "the lock file claims this file, which is a link that leaves the project; it is left alone", "")

@@ -31,7 +31,9 @@ type Input struct {
 	Held func(source, server string) bool
 	// SourceEntries maps the real path of a file that is a source to the names of its own entries.
 	SourceEntries map[string]map[string]bool
-	Force         bool
+	// SourceFaults maps the real path of a file that a source could not read in full to the worst that it said.
+	SourceFaults map[string]sdk.Severity
+	Force        bool
 	// Lock and Machine are as they should be after the run, but for their Files.
 	Lock    *state.Lock
 	Machine *state.Machine

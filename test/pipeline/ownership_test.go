@@ -240,3 +240,21 @@ func TestProjectsThatLinkToOnePipelineKeepTheirOwnEntries(t *testing.T) {
 	equal(t, p.Read(".cursor/mcp.json"), p.Read("other/.cursor/mcp.json"))
 	settled(t, p)
 }
+
+func TestMissingSourceFileIsNotRecreatedByItsTarget(t *testing.T) {
+	for _, source := range []string{`source "vscode" {}`, `source "vscode" { path = ".vscode/mcp.json" }`} {
+		t.Run(source, func(t *testing.T) {
+			p := project(t, source+"\ntarget \"vscode\" {}\n"+serverA+cursor, files{".vscode/mcp.json": `{"servers": {"v": {"command": "v-mcp"}}}`})
+			p.Run(0, "run")
+			must(t, os.Remove(p.Path(".vscode/mcp.json")))
+			p.Run(1, "run")
+			p.Run(1, "run")
+			absent(t, p, ".vscode/mcp.json")
+			equal(t, at(t, p, ".cursor/mcp.json", "mcpServers", "v", "command"), `"v-mcp"`)
+
+			p.Write(".vscode/mcp.json", "")
+			p.Run(0, "run")
+			equal(t, at(t, p, ".cursor/mcp.json", "mcpServers", "v"), "")
+		})
+	}
+}
