@@ -137,7 +137,7 @@ func (d *documentPlan) want(want wantedEntry, ours *state.Entry) {
 
 	switch {
 	case ours == nil && isServer(want.Key) && d.SourceEntries[d.realPath][want.Key.Name]:
-		d.warn(line, fmt.Sprintf("server %q is not written: the file is a source, and has its own entry %q", want.Server, want.Key.Name), "Rename one of the two.")
+		d.warnOfOwnEntry(line, want)
 	case meansSame && ours == nil && !isServer(want.Key):
 		// The user's own servers may need it too, so it is used but never owned.
 	case exact, meansSame && !hasStaleField && !missesField(present, value, want.connection):
@@ -145,6 +145,8 @@ func (d *documentPlan) want(want wantedEntry, ours *state.Entry) {
 		if d.record.Entries = append(d.record.Entries, record); ours == nil {
 			d.Changes = append(d.Changes, Change{Action: Adopt, Key: want.Key, Server: want.Server})
 		}
+	case ours == nil && !meansSame && isServer(want.Key) && d.SourceFaults[d.realPath] != "":
+		d.warnOfOwnEntry(line, want) // one that the source skipped
 	case ours == nil && !meansSame && !d.Force:
 		d.diagnostics = append(d.diagnostics, sdk.Diagnostic{
 			Severity: sdk.Error, File: d.Path, Line: line,
@@ -194,6 +196,10 @@ func (d *documentPlan) add(record state.Entry, change Change, splice edit.Change
 
 func (d *documentPlan) createdParent(keys []string) bool {
 	return slices.ContainsFunc(d.record.CreatedParents, func(parent []string) bool { return slices.Equal(parent, keys) })
+}
+
+func (d *documentPlan) warnOfOwnEntry(line int, want wantedEntry) {
+	d.warn(line, fmt.Sprintf("server %q is not written: the file is a source, and has its own entry %q", want.Server, want.Key.Name), "Rename one of the two.")
 }
 
 func (d *documentPlan) warnOfHandEdit(line int, name string) {

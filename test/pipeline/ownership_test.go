@@ -258,3 +258,10 @@ func TestMissingSourceFileIsNotRecreatedByItsTarget(t *testing.T) {
 		})
 	}
 }
+
+func TestForceSparesAnEntryThatTheSourceSkipped(t *testing.T) {
+	const own = `{"mcpServers": {"a": {"type": "ws", "url": "ws://127.0.0.1:1"}}}`
+	p := project(t, "source \"cursor\" {}\n"+serverA+cursor, files{".cursor/mcp.json": own})
+	testkit.Contains(t, p.Run(0, "run", "--force").Stderr, `has its own entry "a"`)
+	equal(t, p.Read(".cursor/mcp.json"), own)
+}
