@@ -90,8 +90,8 @@ func (l *Loaded) loadSources(ctx context.Context) []merge.Server {
 	for i, source := range l.Config.Sources {
 		answer := answers[i]
 		l.Files, l.mistaken = append(l.Files, answer.Files...), l.mistaken || answer.mistaken
-		if len(answer.Servers) == 0 && !answer.Diagnostics.HasErrors() {
-			answer.Diagnostics = append(answer.Diagnostics, l.missingFiles(source, answer.Files)...)
+		if !answer.Diagnostics.HasErrors() {
+			answer.Diagnostics = append(answer.Diagnostics, l.missingFiles(source, answer.LoadResult)...)
 		}
 		for _, diagnostic := range answer.Diagnostics {
 			l.Diagnostics = append(l.Diagnostics, atBlock(source.Block, diagnostic))
@@ -153,13 +153,16 @@ func (l *Loaded) noteFaults(source config.Source, diagnostics sdk.Diagnostics) {
 }
 
 // missingFiles fails a source that still looks for a file that gave servers last time, and finds it gone.
-func (l *Loaded) missingFiles(source config.Source, lookedFor []string) (failures sdk.Diagnostics) {
+func (l *Loaded) missingFiles(source config.Source, result sdk.LoadResult) (failures sdk.Diagnostics) {
 	gave := slices.Clone(l.machine.SourceFiles[source.ID])
 	for _, name := range l.Lock.Sources[source.ID].Files {
 		gave = append(gave, filepath.Join(l.Config.Root, filepath.FromSlash(name)))
 	}
+	if slices.ContainsFunc(result.Servers, func(s sdk.Server) bool { return !slices.Contains(gave, s.Origin.File) }) {
+		return nil // a new file gives servers, so they have moved there
+	}
 	for _, path := range gave {
-		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && slices.Contains(lookedFor, path) {
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && slices.Contains(result.Files, path) {
 			failures = append(failures, sdk.Diagnostic{
 				Severity: sdk.Error, File: path, Summary: fmt.Sprintf("this file is missing, and gave source %q its servers last time", source.Name()),
 				Remedy: "Restore it. If those servers should go, remove the source block or leave an empty file.",

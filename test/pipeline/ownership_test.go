@@ -265,3 +265,19 @@ func TestForceSparesAnEntryThatTheSourceSkipped(t *testing.T) {
 	testkit.Contains(t, p.Run(0, "run", "--force").Stderr, `has its own entry "a"`)
 	equal(t, p.Read(".cursor/mcp.json"), own)
 }
+
+func TestSourceFailsWhenOneOfItsFilesIsMissing(t *testing.T) {
+	p := project(t, "source \"claude-plugin\" { path = \"p\" }\n"+cursor, files{
+		"p/.claude-plugin/plugin.json": `{"name": "p", "mcpServers": {"inline": {"command": "x"}}}`,
+		"p/.mcp.json":                  `{"beside": {"command": "x"}}`,
+	})
+	p.Run(0, "run")
+	written := p.Read(".cursor/mcp.json")
+	must(t, os.Rename(p.Path("p/.mcp.json"), p.Path("away.json")))
+	testkit.Contains(t, p.Run(1, "run").Stderr, "this file is missing")
+	equal(t, p.Read(".cursor/mcp.json"), written)
+
+	must(t, os.Rename(p.Path("away.json"), p.Path("p/mcp.json")))
+	p.Run(0, "run")
+	equal(t, p.Read(".cursor/mcp.json"), written)
+}
