@@ -20,12 +20,15 @@ var (
 			`|-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY-----|$)`)
 	})
 	passwordInURL = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^/\s:@]*:([^/\s]+)@`) })
-	queryInURL    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[?&]([\w.-]+)=([^&#\s"']+)`) })
-	// As in --token=x, Password=x; and "apiKey": "x".
+	// A long user name with no password is a token.
+	tokenInURL = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://([\w-]{24,})@`) })
+	queryInURL = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[?&]([\w.-]+)=([^&#\s"']+)`) })
+	// A name and what joins it to its value, as in --token=x, --token x, Password='x' and "apiKey": "x".
 	assignment = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`([\w.-]+)(?:=|["']\s*:\s*["']|: ?)((?:(?i:bearer|basic|token) )?[^\s"';&]+)`)
+		return regexp.MustCompile(`([\w.-]+)(=["']?|["']\s*:\s*["']|: ?| +["']?)`)
 	})
-	bearer = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bBearer ([\w.~+/=-]{8,})`) })
+	assigned = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:(?i:bearer|basic|token) )?[^\s"';&]+`) })
+	bearer   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bBearer ([\w.~+/=-]{8,})`) })
 )
 
 // tokenPrefixes spares most text the expression, which is slow.
@@ -52,7 +55,7 @@ func tokenSpans(text string) []span {
 func urlSpans(text string) []span {
 	var spans []span
 	if strings.Contains(text, "@") && strings.Contains(text, "://") {
-		for _, at := range passwordInURL().FindAllStringSubmatchIndex(text, -1) {
+		for _, at := range append(passwordInURL().FindAllStringSubmatchIndex(text, -1), tokenInURL().FindAllStringSubmatchIndex(text, -1)...) {
 			if !isPlaceholder(text[at[2]:at[3]]) {
 				spans = append(spans, span{at[2], at[3]})
 			}
@@ -71,6 +74,32 @@ func namedSpans(pattern *regexp.Regexp, text string) []span {
 		if found, ok := valueSpan(text[at[2]:at[3]], text[at[4]:at[5]]); ok {
 			spans = append(spans, span{at[4] + found.start, at[4] + found.end})
 		}
+	}
+	return spans
+}
+
+// assignedSpans finds the values of secret names anywhere in a text, also inside another name's value, as in --env=TOKEN=x.
+func assignedSpans(text string) []span {
+	var spans []span
+	done := 0
+	for _, at := range assignment().FindAllStringSubmatchIndex(text, -1) {
+		name, joint, rest := text[at[2]:at[3]], text[at[4]:at[5]], text[at[5]:]
+		// As in auth.example.com:8080 and ghcr.io/acme/auth:latest.
+		isAddress := joint == ":" && (strings.Contains(name, ".") || strings.HasSuffix(text[:at[2]], "/") || strings.HasSuffix(text[:at[2]], "@"))
+		isProse := joint[0] == ' ' && (FlagName(name) == "" || strings.HasPrefix(rest, "-"))
+		if at[2] < done || isAddress || isProse || !IsSecretName(name) {
+			continue
+		}
+		value := assigned().FindString(rest)
+		if quote := joint[len(joint)-1]; quote == '"' || quote == '\'' {
+			if quoted, _, closed := strings.Cut(rest, string(quote)); closed {
+				value = quoted
+			}
+		}
+		if found, ok := valueSpan(name, value); ok {
+			spans = append(spans, span{at[5] + found.start, at[5] + found.end})
+		}
+		done = at[5] + len(value)
 	}
 	return spans
 }
@@ -99,7 +128,7 @@ func literalSpans(name, text string) []span {
 	}
 	spans := append(tokenSpans(text), urlSpans(text)...)
 	if mentionsSecret(text) {
-		spans = append(spans, namedSpans(assignment(), text)...)
+		spans = append(spans, assignedSpans(text)...)
 		for _, at := range bearer().FindAllStringSubmatchIndex(text, -1) {
 			if !isPlaceholder(text[at[2]:at[3]]) {
 				spans = append(spans, span{at[2], at[3]})
