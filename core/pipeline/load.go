@@ -126,6 +126,7 @@ func (l *Loaded) load(ctx context.Context) error {
 	l.Servers, diagnostics = merge.Merge(definitions, l.Config)
 	l.addOwn(diagnostics...)
 	l.dropUnderstudies()
+	l.options.Secrets.Publish(l.Config.Root)
 	for i := range l.Servers {
 		l.finish(&l.Servers[i])
 	}
@@ -171,6 +172,7 @@ func (l *Loaded) finish(server *merge.Server) {
 				suggest.Remedy(name, l.targetIDs())))
 		}
 	}
+	l.options.Secrets.Publish(server.Name)
 	for _, definition := range append([]merge.Server{*server}, server.Replaced...) {
 		for _, literal := range secret.Find(definition.Server) {
 			l.options.Secrets.Add(literal.Text)

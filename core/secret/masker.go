@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // Mask is what is printed in place of a secret.
@@ -25,6 +26,7 @@ const shortestMasked = 4
 type Masker struct {
 	mu       sync.Mutex
 	known    map[string]bool
+	public   map[string]bool
 	replacer *strings.Replacer
 }
 
@@ -46,6 +48,20 @@ func (m *Masker) Add(value string) {
 	}
 }
 
+// Publish keeps a name or path readable, and each word in it, even if a secret is
+// spelled the same. Masking the server "postgres" would only give its password away.
+func (m *Masker) Publish(text string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.public == nil {
+		m.public = map[string]bool{}
+	}
+	m.public[text], m.replacer = true, nil
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		m.public[word] = true
+	}
+}
+
 // Hide returns text with its secrets masked.
 func (m *Masker) Hide(text string) string {
 	m.mu.Lock()
@@ -53,7 +69,9 @@ func (m *Masker) Hide(text string) string {
 		longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
 		var pairs []string
 		for _, value := range slices.SortedFunc(maps.Keys(m.known), longestFirst) {
-			pairs = append(pairs, value, Mask)
+			if !m.public[value] {
+				pairs = append(pairs, value, Mask)
+			}
 		}
 		m.replacer = strings.NewReplacer(pairs...)
 	}

@@ -86,3 +86,15 @@ target "claude-code" { unsupported = "error" }`, nil)
 	p.Run(0, "run")
 	testkit.Lacks(t, p.Run(0, "list", "--json").Stdout, "****")
 }
+
+func TestPasswordSpelledLikeItsServerLeavesTheNameReadable(t *testing.T) {
+	p := project(t, `server "postgres" {
+  command = "postgres-mcp"
+  args    = ["postgres://me:postgres@127.0.0.1/db"]
+  env     = { PASSWORD = "postgres" }
+}`, nil)
+	server := list(t, p)["postgres"]
+	equal(t, server.Command, "postgres-mcp")
+	equal(t, server.Args, []string{"postgres://me:****@127.0.0.1/db"})
+	equal(t, server.Env["PASSWORD"], "****")
+}
