@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
@@ -54,9 +55,11 @@ func (b Block) Is(name string) bool { return name == b.Type || name == b.Name() 
 
 // Admits reports whether a server's name passes the block's include and exclude patterns.
 func (b Block) Admits(server string) bool {
+	// A name is no path, so wildcards cover its slashes too.
+	flat := func(text string) string { return strings.ReplaceAll(text, "/", "\x00") }
 	matches := func(pattern string) bool {
-		matched, _ := path.Match(pattern, server) // what is no pattern is a name
-		return matched || pattern == server || pattern == "*"
+		matched, _ := path.Match(flat(pattern), flat(server)) // what is no pattern is a name
+		return matched || pattern == server
 	}
 	return (b.Include == nil || slices.ContainsFunc(b.Include, matches)) && !slices.ContainsFunc(b.Exclude, matches)
 }

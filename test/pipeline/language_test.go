@@ -118,3 +118,10 @@ func TestPlanWritesNothingAndExitCodes(t *testing.T) {
 	must(t, fromBelow.Run())
 	p.Run(0, "check")
 }
+
+func TestWildcardsCoverSlashesInNames(t *testing.T) {
+	p := project(t, `source "vscode" { exclude = ["io.github*", "*/old"] }`, files{
+		".vscode/mcp.json": `{"servers": {"io.github.me/x": {"command": "x"}, "a/b/old": {"command": "x"}, "a/new": {"command": "x"}}}`,
+	})
+	equal(t, slices.Collect(maps.Keys(list(t, p))), []string{"a/new"})
+}
