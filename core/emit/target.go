@@ -28,6 +28,8 @@ type Run struct {
 	Executable string
 	Resolver   resolve.Resolver
 	Servers    []merge.Server
+	// Skips, if set, reports whether a target is not given a server in this run.
+	Skips func(target config.Target, server string) bool
 
 	// inputSources lists the sources that use each input id.
 	inputSources map[string][]string
@@ -78,7 +80,7 @@ func (t *Target) emit(ctx context.Context, servers []prepared) {
 	t.Bridged, t.native = map[string][]string{}, make(map[string]sdk.Server, len(servers))
 	var gaps []sdk.Gap
 	for _, server := range servers {
-		if !server.GoesTo(t.Target) || t.Gateway && server.Disabled {
+		if !server.GoesTo(t.Target) || t.Gateway && server.Disabled || t.run.Skips != nil && t.run.Skips(t.Target, server.Name) {
 			continue
 		}
 		t.wanted = append(t.wanted, server.Server)

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/mcpipe/mcpipe/core/config"
 	"github.com/mcpipe/mcpipe/core/emit"
-	"github.com/mcpipe/mcpipe/core/merge"
 	"github.com/mcpipe/mcpipe/core/plan"
 	"github.com/mcpipe/mcpipe/core/state"
 	"github.com/mcpipe/mcpipe/internal/heap"
@@ -146,8 +146,9 @@ func planRun(ctx context.Context, options RunOptions, probe func(*Loaded) (Probe
 		return result, err
 	}
 	run := emit.Run{Pipeline: l.Config, ID: l.Lock.ID, Executable: executable, Resolver: l.Resolver, Servers: l.Servers}
-	if len(probed.Skip) > 0 {
-		run.Servers = slices.DeleteFunc(slices.Clone(l.Servers), func(s merge.Server) bool { return slices.Contains(probed.Skip, s.Name) })
+	run.Skips = func(target config.Target, server string) bool {
+		// A gateway's entry and a generated file are written whole, so what is left out of them would not stay.
+		return slices.Contains(probed.Skip, server) && !target.Gateway && !l.owned.Generates(target.ID, server)
 	}
 	run.Emit(ctx, targets)
 	go closeTargets()

@@ -45,6 +45,7 @@ func (in Input) planGenerated(f *File, owned Record) error {
 	}
 	f.after = append([]byte{}, part.generated.Content...)
 	f.record.Format, f.record.Entries, f.record.Hash = "", nil, state.Hash(f.after)
+	f.record.Servers = slices.Sorted(maps.Keys(part.target.Given))
 	f.record.Sources = slices.Compact(slices.Sorted(maps.Values(part.target.Given)))
 	return nil
 }

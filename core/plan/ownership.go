@@ -59,7 +59,7 @@ func Ownership(root string, lock *state.Lock, machine *state.Machine) (Owned, sd
 		record.Blank = written.Blank
 		record.Inline = record.Inline || written.Inline
 		if written.Format == "" && (record.Hash == "" || holds(path, written.Hash)) {
-			record.Hash = written.Hash
+			record.Hash, record.Servers = written.Hash, written.Servers
 		}
 		record.addWritten(written.Entries, emit.Inside(root, path) && !written.Personal)
 		if locked || len(record.Entries) > 0 || record.Format == "" {
@@ -115,13 +115,24 @@ func (o Owned) Names(path string) map[string]bool {
 	return names
 }
 
+// Generates reports whether a target's generated file may hold a server. Of a teammate's file, only the sources are known.
+func (o Owned) Generates(target, server string) bool {
+	for _, record := range o {
+		unknown := record.Servers == nil && len(record.Sources) > 0
+		if slices.Contains(record.Targets, target) && (unknown || slices.Contains(record.Servers, server)) {
+			return true
+		}
+	}
+	return false
+}
+
 // isServer tells a server's entry from one in a list beside the servers, such as a prompted input.
 func isServer(key sdk.Key) bool { return key.NameField == "" || key.NameField == "name" }
 
 // shared is the part of a record that may be committed.
 func shared(file state.File) state.File {
 	file.Personal, file.Created, file.CreatedDirs, file.CreatedParents = false, false, 0, nil
-	if file.Blank = nil; file.Inline {
+	if file.Blank, file.Servers = nil, nil; file.Inline {
 		file.Hash = ""
 	}
 	file.Entries = slices.Clone(file.Entries)

@@ -44,6 +44,8 @@ type File struct {
 
 	// The rest is in this machine's records alone. Personal marks a file outside project scope, wherever it is.
 	Personal bool `json:"personal,omitempty"`
+	// Servers are those that a generated file holds.
+	Servers []string `json:"servers,omitempty"`
 	// What we made, and so may remove.
 	Created        bool       `json:"created,omitempty"`
 	CreatedDirs    int        `json:"created_dirs,omitempty"`

@@ -281,3 +281,21 @@ func TestSourceFailsWhenOneOfItsFilesIsMissing(t *testing.T) {
 	p.Run(0, "run")
 	equal(t, p.Read(".cursor/mcp.json"), written)
 }
+
+func TestFailedProbeRemovesNothingFromWhatIsWrittenWhole(t *testing.T) {
+	const pipeline = `
+server "down" {
+  command = "no-such-program"
+  env     = { A = env("NEEDED", "x") }
+}
+target "claude-sdk" {}
+target "codex" { gateway = true }
+`
+	p := project(t, pipeline, nil)
+	p.Run(0, "run")
+	module, gateway := p.Read("mcp-servers.ts"), p.Read(".codex/config.toml")
+	p.Write("pipeline.hcl", pipeline+serverA+`probe { on_failure = "skip" }`)
+	p.Run(0, "run")
+	equal(t, p.Read("mcp-servers.ts"), module)
+	equal(t, p.Read(".codex/config.toml"), gateway)
+}
