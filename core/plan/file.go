@@ -80,6 +80,10 @@ func (in Input) passesOver(f *File, owned Record) bool {
 		if target.Failed() && (writes || len(f.wanted) == 0) {
 			return true
 		}
+		// A gateway's one entry passes on the variables of the failed source's servers too.
+		if target.Gateway && writes && in.SourceFailed && len(owned.Entries) > 0 {
+			return true
+		}
 		selected = selected || writes && slices.Contains(in.Selected, target.ID)
 	}
 	return !selected

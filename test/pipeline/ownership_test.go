@@ -299,3 +299,12 @@ target "codex" { gateway = true }
 	equal(t, p.Read("mcp-servers.ts"), module)
 	equal(t, p.Read(".codex/config.toml"), gateway)
 }
+
+func TestFailedSourceLeavesAGatewayItsVariables(t *testing.T) {
+	p := project(t, "source \"cursor\" {}\ntarget \"codex\" { gateway = true }",
+		files{".cursor/mcp.json": `{"mcpServers": {"a": {"command": "x", "env": {"A": "${env:NEEDED}"}}}}`})
+	p.Run(0, "run")
+	p.Write(".cursor/mcp.json", "{")
+	p.Run(1, "run")
+	equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "mcpipe", "env_vars"), `["NEEDED"]`)
+}
