@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/core/config"
 	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/core/secret"
 	"github.com/mcpipe/mcpipe/sdk"
@@ -31,10 +32,16 @@ func (t *Target) adapt(ctx context.Context, given prepared) []sdk.Gap {
 	case t.Inline() && !server.Disabled:
 		server = t.inline(ctx, server)
 	case given.hasSecret:
-		gap("its definition holds a literal secret, which is not copied")
+		var variables []string
 		server = secret.Replace(server, func(literal secret.Literal) sdk.Value {
-			return sdk.Variable(resolve.VariableName(server.Name, literal.Name))
+			variables = append(variables, resolve.VariableName(server.Name, literal.Name))
+			return sdk.Variable(variables[len(variables)-1])
 		})
+		reason := "its definition holds a literal secret, which is not copied"
+		if t.Unsupported == config.UnsupportedWarn {
+			reason += "; the entry reads " + strings.Join(slices.Compact(variables), ", ") + " in its place"
+		}
+		gap(reason)
 	}
 	if len(server.Inputs) > 0 {
 		server = t.spellInputs(server)

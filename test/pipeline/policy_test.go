@@ -159,3 +159,9 @@ func TestBridgeHasATimeoutOnlyWhereTheClientTakesOne(t *testing.T) {
 	testkit.Lacks(t, p.Run(0, "run").Stderr, "Warning")
 	equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "s", "tool_timeout_sec"), "90")
 }
+
+func TestWarningNamesTheVariableThatReplacesASecret(t *testing.T) {
+	p := project(t, "server \"db\" {\ncommand = \"x\"\nenv = { API_KEY = \"canary\" }\n}\n"+`target "cursor" { unsupported = "warn" }`, nil)
+	testkit.Contains(t, p.Run(0, "run").Stderr, "reads DB_API_KEY")
+	equal(t, at(t, p, ".cursor/mcp.json", "mcpServers", "db", "env", "API_KEY"), `"${env:DB_API_KEY}"`)
+}
