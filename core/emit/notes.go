@@ -47,6 +47,7 @@ func (r *Run) bridgeNotes(targets []*Target) sdk.Diagnostics {
 // inputNotes says which variables stand in for prompted inputs.
 func (r *Run) inputNotes(targets []*Target) sdk.Diagnostics {
 	var notes sdk.Diagnostics
+	users := map[string]string{}
 	for _, server := range r.Servers {
 		cannotPrompt := func(t *Target) bool {
 			return !t.Failed() && !t.Plugin.Description.PromptsInputs && server.GoesTo(t.Target)
@@ -55,9 +56,13 @@ func (r *Run) inputNotes(targets []*Target) sdk.Diagnostics {
 			continue
 		}
 		for _, input := range server.Inputs {
-			notes = append(notes, sdk.Diagnostic{Severity: sdk.Note, Summary: fmt.Sprintf(
-				"where a client cannot prompt, the input %q of server %q is the variable %s",
-				input.ID, server.Name, resolve.InputVariable(server.Server, input.ID).Text)})
+			user, variable := fmt.Sprintf("the input %q of server %q", input.ID, server.Name), resolve.InputVariable(server.Server, input.ID).Text
+			note := sdk.Diagnostic{Severity: sdk.Note, Summary: "where a client cannot prompt, " + user + " is the variable " + variable}
+			if other, taken := users[variable]; taken {
+				note.Severity, note.Summary = sdk.Warning, note.Summary+", and so is "+other
+				note.Remedy = "Both get the same value. Rename one of the servers or inputs."
+			}
+			users[variable], notes = user, append(notes, note)
 		}
 	}
 	return notes

@@ -165,3 +165,9 @@ func TestWarningNamesTheVariableThatReplacesASecret(t *testing.T) {
 	testkit.Contains(t, p.Run(0, "run").Stderr, "reads DB_API_KEY")
 	equal(t, at(t, p, ".cursor/mcp.json", "mcpServers", "db", "env", "API_KEY"), `"${env:DB_API_KEY}"`)
 }
+
+func TestInputsThatBecomeOneVariableAreReported(t *testing.T) {
+	const body = " {\ncommand = \"x\"\nargs = [input(\"key\")]\n}\n"
+	p := project(t, `server "a b"`+body+`server "a_b"`+body+cursor, nil)
+	testkit.Contains(t, p.Run(0, "run").Stderr, `is the variable A_B_KEY, and so is the input "key" of server "a b"`)
+}
