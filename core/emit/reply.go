@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/core/state"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -24,6 +25,9 @@ func (t *Target) checkReply() {
 		}
 		if *path = filepath.Clean(*path); !t.mayWrite(*path) {
 			refuse("a path outside its target: " + *path)
+		}
+		if pipeline := t.run.Pipeline.Path; *path == pipeline || *path == state.LockPath(pipeline) {
+			t.report(sdk.Error, "its file is the pipeline or its lock file", "Give the target another path.")
 		}
 	}
 	for i := range t.Files {

@@ -308,3 +308,11 @@ func TestFailedSourceLeavesAGatewayItsVariables(t *testing.T) {
 	p.Run(1, "run")
 	equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "mcpipe", "env_vars"), `["NEEDED"]`)
 }
+
+func TestTargetNeverWritesThePipelineOrItsLockFile(t *testing.T) {
+	const pipeline = serverA + "target \"claude-sdk\" { path = \"pipeline.hcl\" }\ntarget \"cursor\" { path = \"pipeline.lock.json\" }\n"
+	p := project(t, pipeline, nil)
+	testkit.Contains(t, p.Run(1, "run", "--force").Stderr, "cursor: its file is the pipeline or its lock file")
+	equal(t, p.Read("pipeline.hcl"), pipeline)
+	equal(t, at(t, p, "pipeline.lock.json", "mcpServers"), "")
+}
