@@ -5,6 +5,7 @@ package pipeline
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -172,12 +173,39 @@ func (l *Loaded) finish(server *merge.Server) {
 				suggest.Remedy(name, l.targetIDs())))
 		}
 	}
+	for _, name := range l.unknownExtras(server) {
+		l.addOwn(about(sdk.Warning, fmt.Sprintf("server %q has extra fields for %q, which is no type of target", server.Name, name),
+			suggest.Remedy(name, l.targetTypes())))
+	}
 	l.options.Secrets.Publish(server.Name)
 	for _, definition := range append([]merge.Server{*server}, server.Replaced...) {
 		for _, literal := range secret.Find(definition.Server) {
 			l.options.Secrets.Add(literal.Text)
 		}
 	}
+}
+
+// unknownExtras lists the misspelled target types in an extra that the pipeline sets.
+func (l *Loaded) unknownExtras(server *merge.Server) []string {
+	if len(server.Extra) == 0 || server.Source != config.OwnSource && len(server.OverrideLines) == 0 {
+		return nil
+	}
+	known := l.targetTypes()
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(server.Extra)), func(name string) bool { return slices.Contains(known, name) })
+}
+
+// targetTypes lists the built-in types of target and those that the pipeline uses.
+func (l *Loaded) targetTypes() []string {
+	var types []string
+	for _, target := range l.Config.Targets {
+		types = append(types, target.Type)
+	}
+	for _, plugin := range l.options.Plugins {
+		if _, emits := plugin.(sdk.Emitter); emits {
+			types = append(types, plugin.Describe().Name)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(types)))
 }
 
 func urlHash(server sdk.Server) string {

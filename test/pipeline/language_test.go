@@ -125,3 +125,10 @@ func TestWildcardsCoverSlashesInNames(t *testing.T) {
 	})
 	equal(t, slices.Collect(maps.Keys(list(t, p))), []string{"a/new"})
 }
+
+func TestMisspelledTypeInExtraIsReported(t *testing.T) {
+	p := project(t, "server \"a\" {\ncommand = \"x\"\nextra = { gemni = { trust = true }, codex = { required = true } }\n}\n", nil)
+	said := p.Run(0, "list").Stderr
+	testkit.Contains(t, said, `extra fields for "gemni"`, `"gemini"`)
+	testkit.Lacks(t, said, "codex")
+}
