@@ -163,7 +163,8 @@ func planRun(ctx context.Context, options RunOptions, probe func(*Loaded) (Probe
 	result.Plan = plan.Make(ctx, plan.Input{
 		Pipeline: l.Config.Path, Owned: l.owned, Targets: targets, Selected: selected, Force: options.Force,
 		SourceEntries: l.sourceEntries, SourceFaults: l.sourceFaults, SourceFailed: len(l.failed) > 0, Lock: l.Lock, Machine: l.machine,
-		Held: func(source, server string) bool { return l.sourceHeld(source) || slices.Contains(probed.Skip, server) },
+		Others: sync.OnceValue(l.Store.Others),
+		Held:   func(source, server string) bool { return l.sourceHeld(source) || slices.Contains(probed.Skip, server) },
 	})
 	l.Diagnostics = slices.Concat(l.Diagnostics, run.Notes(result.Targets), result.Plan.Diagnostics)
 	return result, nil

@@ -179,6 +179,12 @@ func (d *documentPlan) remove(ours state.Entry) {
 		return
 	}
 	present := jsonobject.Parse(raw)
+	if d.sharedWithAnother(ours.Key, present) {
+		d.diagnostics = append(d.diagnostics, sdk.Diagnostic{
+			Severity: sdk.Note, File: d.Path, Line: line, Summary: fmt.Sprintf("the entry %q stays, as another pipeline has it too", ours.Name),
+		})
+		return
+	}
 	if ours.Hash != "" && ours.Hash != hashFields(present, ours.Fields) {
 		d.warnOfHandEdit(line, ours.Name)
 	}
@@ -188,6 +194,15 @@ func (d *documentPlan) remove(ours state.Entry) {
 		keep--
 	}
 	d.edits = append(d.edits, edit.Change{Key: ours.Key, Remove: true, Prune: true, Keep: keep})
+}
+
+// sharedWithAnother reports whether another pipeline owns an entry as it now is.
+func (d *documentPlan) sharedWithAnother(key sdk.Key, present jsonobject.Object) bool {
+	return slices.ContainsFunc(d.Others(), func(other *state.Machine) bool {
+		return slices.ContainsFunc(other.Files[d.Path].Entries, func(entry state.Entry) bool {
+			return entry.Name == key.Name && keyOf(entry.Key) == keyOf(key) && entry.Hash == hashFields(present, entry.Fields)
+		})
+	})
 }
 
 func (d *documentPlan) add(record state.Entry, change Change, splice edit.Change) {

@@ -29,6 +29,8 @@ type Input struct {
 	Selected []string
 	// Held reports whether an entry of ours is to stay as it is.
 	Held func(source, server string) bool
+	// Others returns this machine's records of other pipelines, which may have adopted the same entries.
+	Others func() []*state.Machine
 	// SourceFailed says that some source gave no answer.
 	SourceFailed bool
 	// SourceEntries maps the real path of a file that is a source to the names of its own entries.

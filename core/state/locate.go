@@ -60,3 +60,24 @@ func hasID(pipeline, id string) bool {
 	_, err := os.Stat(pipeline)
 	return err == nil && read(LockPath(pipeline), &lock, "") == nil && lock.ID == id
 }
+
+// Others returns the records of the other pipelines that were run on this machine and are still there.
+func (s Store) Others() []*Machine {
+	var others []*Machine
+	dir := filepath.Dir(placePath(s.stateDir, ""))
+	places, _ := os.ReadDir(dir) // no folder, no other pipeline
+	for _, file := range places {
+		var other place
+		if read(filepath.Join(dir, file.Name()), &other, "") != nil {
+			continue
+		}
+		store := NewStore(s.stateDir, other.Pipeline)
+		if _, err := os.Stat(other.Pipeline); err != nil || store.dir == s.dir {
+			continue
+		}
+		if machine, err := store.Read(); err == nil {
+			others = append(others, machine)
+		}
+	}
+	return others
+}

@@ -316,3 +316,17 @@ func TestTargetNeverWritesThePipelineOrItsLockFile(t *testing.T) {
 	equal(t, p.Read("pipeline.hcl"), pipeline)
 	equal(t, at(t, p, "pipeline.lock.json", "mcpServers"), "")
 }
+
+func TestEntryOfTwoPipelinesLeavesWithTheLast(t *testing.T) {
+	const user = `target "cursor" { scope = "user" }`
+	p := project(t, serverA+user, files{"other/pipeline.hcl": serverA + user})
+	p.Run(0, "run")
+	p.Run(0, "run", "other")
+	p.Write("other/pipeline.hcl", user)
+	testkit.Contains(t, p.Run(0, "run", "other").Stderr, "another pipeline has it too")
+	p.Run(0, "check")
+
+	p.Write("pipeline.hcl", user)
+	p.Run(0, "run")
+	absent(t, p, "~/.cursor/mcp.json")
+}
