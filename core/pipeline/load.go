@@ -124,7 +124,7 @@ func (l *Loaded) load(ctx context.Context) error {
 		return fmt.Errorf("the pipeline has %d servers, over the limit of %d", len(definitions), maxServers)
 	}
 	var diagnostics sdk.Diagnostics
-	l.Servers, diagnostics = merge.Merge(definitions, l.Config)
+	l.Servers, diagnostics = merge.Merge(definitions, l.withoutStrandedOverrides(definitions))
 	l.addOwn(diagnostics...)
 	l.dropUnderstudies()
 	l.options.Secrets.Publish(l.Config.Root)

@@ -265,3 +265,15 @@ func (l *Loaded) dropUnderstudies() {
 	}
 	l.Servers = slices.DeleteFunc(l.Servers, func(server merge.Server) bool { return l.rank(server.Source) < beatenBy[server.Name] })
 }
+
+// withoutStrandedOverrides is the pipeline less the overrides whose servers may be a failed source's, and so are no mistake.
+func (l *Loaded) withoutStrandedOverrides(definitions []merge.Server) *config.Pipeline {
+	if len(l.failed) == 0 {
+		return l.Config
+	}
+	pipeline := *l.Config
+	pipeline.Overrides = slices.DeleteFunc(slices.Clone(pipeline.Overrides), func(override config.Override) bool {
+		return !slices.ContainsFunc(definitions, func(server merge.Server) bool { return server.Name == override.Name })
+	})
+	return &pipeline
+}

@@ -132,3 +132,8 @@ func TestMisspelledTypeInExtraIsReported(t *testing.T) {
 	testkit.Contains(t, said, `extra fields for "gemni"`, `"gemini"`)
 	testkit.Lacks(t, said, "codex")
 }
+
+func TestOverrideOfAFailedSourcesServerIsNoMistake(t *testing.T) {
+	p := project(t, "source \"cursor\" {}\noverride \"a\" { enabled = false }", files{".cursor/mcp.json": "{"})
+	testkit.Lacks(t, p.Run(1, "run").Stderr, "to override")
+}
