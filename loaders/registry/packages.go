@@ -105,9 +105,13 @@ func (p pkg) spec() string {
 
 // mirror is the package's registry, unless that is the default one: naming it would override the user's own mirror.
 func (p pkg) mirror() string {
-	if base, err := url.Parse(p.baseURL); err == nil && slices.Contains([]string{
-		"npmjs.org", "pypi.org", "api.nuget.org", "docker.io", "registry-1.docker.io", "index.docker.io",
-	}, base.Host) {
+	base, err := url.Parse(p.baseURL)
+	if err != nil {
+		return p.baseURL
+	}
+	// These two have one registry under several names; PyPI and NuGet keep test registries on their domains.
+	under := func(domain string) bool { return strings.HasSuffix("."+base.Host, "."+domain) }
+	if under("npmjs.org") || under("docker.io") || base.Host == "pypi.org" || base.Host == "api.nuget.org" {
 		return ""
 	}
 	return p.baseURL
