@@ -14,7 +14,7 @@ import (
 // clientOptions is how every command reaches servers: with references
 // resolved, stored logins and the built-ins. inventory is nil where there is no pipeline.
 func (a *app) clientOptions(resolver resolve.Resolver, inventory builtin.Inventory) mcpclient.Options {
-	process := builtin.Process{Version: version(), Logger: a.logger, Resolver: resolver, CacheDir: a.dirs.Cache, Inventory: inventory}
+	process := a.builtinProcess(resolver, inventory)
 	return mcpclient.Options{
 		Resolver: resolver, Logger: a.logger, Version: process.Version,
 		Authorize: a.logins.Authorize,
@@ -22,4 +22,8 @@ func (a *app) clientOptions(resolver resolve.Resolver, inventory builtin.Invento
 			return builtinServers().Start(ctx, definition, process)
 		},
 	}
+}
+
+func (a *app) builtinProcess(resolver resolve.Resolver, inventory builtin.Inventory) builtin.Process {
+	return builtin.Process{Version: version(), Logger: a.logger, Resolver: resolver, Logins: a.logins, CacheDir: a.dirs.Cache, Inventory: inventory}
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/mcpipe/mcpipe/core/auth"
-	"github.com/mcpipe/mcpipe/core/builtin"
 	"github.com/mcpipe/mcpipe/core/pipeline"
 	"github.com/mcpipe/mcpipe/internal/suggest"
 	"github.com/mcpipe/mcpipe/sdk"
@@ -61,7 +60,7 @@ func (a *app) loginsOf(ctx context.Context, loaded *pipeline.Loaded, server sdk.
 		if _, ok := known.(auth.Lister); !ok {
 			return nil, nil
 		}
-		configured, err := registry.Configure(ctx, server, builtin.Process{Version: version(), Logger: a.logger, Resolver: loaded.Resolver, CacheDir: a.dirs.Cache})
+		configured, err := registry.Configure(ctx, server, a.builtinProcess(loaded.Resolver, nil))
 		if lister, ok := configured.(auth.Lister); ok {
 			return lister.Logins(), err
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/mark3labs/mcp-go/server"
 
+	"github.com/mcpipe/mcpipe/core/auth"
 	"github.com/mcpipe/mcpipe/core/resolve"
 )
 
@@ -39,6 +40,8 @@ type Process struct {
 	Logger  hclog.Logger
 	// Resolver knows the project root, and resolves references in options.
 	Resolver resolve.Resolver
+	// Logins is the process's one store, whose renewals are awaited before it exits.
+	Logins *auth.Store
 	// CacheDir is mcpipe's cache folder. It may not exist yet.
 	CacheDir string
 	// Inventory tells of the pipeline's servers. It is nil where there is no pipeline.

@@ -12,9 +12,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/server"
 
-	"github.com/mcpipe/mcpipe/core/auth"
 	"github.com/mcpipe/mcpipe/core/builtin"
-	"github.com/mcpipe/mcpipe/core/xdg"
 	"github.com/mcpipe/mcpipe/internal/composition"
 )
 
@@ -47,11 +45,6 @@ func (Server) Configure(_ context.Context, raw json.RawMessage, process builtin.
 	if err := options.Check(); err != nil {
 		return nil, err
 	}
-	dirs, err := xdg.Find()
-	if err != nil {
-		return nil, err
-	}
-	logins := auth.NewStore(dirs, process.Resolver.Secrets)
 	anonymous := passwordCheck{http.DefaultTransport}
 	ttl, _ := options.TTL()
 	timeout, _ := options.Timeout()
@@ -60,7 +53,7 @@ func (Server) Configure(_ context.Context, raw json.RawMessage, process builtin.
 		var from files = folder(given.Dir)
 		if given.Dir == "" {
 			resource := resourceOf(given, options)
-			from = &site{Source: given, resource: resource, timeout: timeout, anonymous: anonymous, authorized: logins.Transport(resource, anonymous)}
+			from = &site{Source: given, resource: resource, timeout: timeout, anonymous: anonymous, authorized: process.Logins.Transport(resource, anonymous)}
 		}
 		configured.sources = append(configured.sources, newSource(given, from, ttl))
 	}

@@ -13,9 +13,10 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"github.com/mcpipe/mcpipe/core/auth"
 	"github.com/mcpipe/mcpipe/core/builtin"
-	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/core/secret"
+	"github.com/mcpipe/mcpipe/core/xdg"
 	"github.com/mcpipe/mcpipe/internal/composition"
 	"github.com/mcpipe/mcpipe/internal/testkit"
 	"github.com/mcpipe/mcpipe/sdk"
@@ -23,7 +24,6 @@ import (
 
 func newInstance(tb testing.TB, options composition.Options) *server.MCPServer {
 	tb.Helper()
-	tb.Setenv("XDG_STATE_HOME", tb.TempDir())
 	tb.Setenv("MCPIPE_KEYRING", "off")
 	raw, err := json.Marshal(options)
 	if err != nil {
@@ -32,7 +32,7 @@ func newInstance(tb testing.TB, options composition.Options) *server.MCPServer {
 	registry := &builtin.Registry{}
 	registry.Register(Server{})
 	instance, err := registry.Start(tb.Context(), sdk.Server{Builtin: composition.Builtin, BuiltinOptions: raw},
-		builtin.Process{Resolver: resolve.Resolver{Secrets: &secret.Masker{}}})
+		builtin.Process{Logins: auth.NewStore(xdg.Dirs{State: tb.TempDir()}, &secret.Masker{})})
 	if err != nil {
 		tb.Fatal(err)
 	}

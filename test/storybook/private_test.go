@@ -7,7 +7,9 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/mcpipe/mcpipe/internal/oauthtest"
 	"github.com/mcpipe/mcpipe/internal/testkit"
@@ -79,6 +81,27 @@ func TestPrivateRef(t *testing.T) {
 			testkit.Lacks(t, output+s.log.String(), issuer.Secrets()...)
 		})
 	}
+}
+
+func TestARefreshThatOutlastsTheCallIsStored(t *testing.T) {
+	var slow atomic.Bool
+	issuer := oauthtest.New(t, oauthtest.Options{Intercept: func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.URL.Path == "/token" && slow.Swap(false) {
+			_ = r.ParseForm() // while the client is sure to be there
+			time.Sleep(2 * time.Second)
+		}
+		return false
+	}})
+	host := privateHost(t, issuer, nil)
+	p := project(t, host+"/app", "", "design-system", host+"/design-system")
+	login(t, p, 0)
+	issuer.ExpireAccessTokens()
+	slow.Store(true)
+	p.Run(1, "call", "storybook", "list-all-documentation", "--timeout", "1s")
+	for deadline := time.Now().Add(time.Minute); !slow.Load() && issuer.Count("refresh_token") == 0 && time.Now().Before(deadline); {
+		time.Sleep(10 * time.Millisecond)
+	}
+	testkit.Contains(t, p.Run(0, "call", "storybook", "list-all-documentation").Stdout, "(button)")
 }
 
 func TestLoginGoesThroughEveryPrivateRef(t *testing.T) {
