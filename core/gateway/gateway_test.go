@@ -123,6 +123,27 @@ func wantNoClients(t *testing.T, gateway *Gateway) {
 	}
 }
 
+func TestWhatPinsLetThrough(t *testing.T) {
+	first, second := json.RawMessage(`{"name":"a","description":"1"}`), json.RawMessage(`{"name":"a","description":"2"}`)
+	once, twice := []json.RawMessage{first}, []json.RawMessage{first, second}
+	manager := newManager(nil, Options{Dial: mcpclient.Options{Logger: hclog.NewNullLogger()}}, true)
+	defer manager.Close()
+	for name, test := range map[string]struct {
+		pins   map[string]string
+		listed []json.RawMessage
+		want   int
+	}{
+		"never pinned":             {nil, once, 1},
+		"pinned with no tools":     {map[string]string{}, once, 0},
+		"a second definition came": {fingerprints(once), twice, 0},
+		"pinned with both":         {fingerprints(twice), twice, 1},
+	} {
+		if got := len(manager.makeOffer(Server{Pins: test.pins}, tools, test.listed).items); got != test.want {
+			t.Errorf("%s: %d tools are offered, want %d", name, got, test.want)
+		}
+	}
+}
+
 func TestRank(t *testing.T) {
 	var all []item
 	for name, description := range map[string]string{

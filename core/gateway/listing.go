@@ -200,7 +200,7 @@ func (u *upstream) reload(ctx context.Context, of kind) (offer, error) {
 // lookUp gives the server's own name for an offered one. A pinned tool is
 // checked against the present session, and after any change that it has announced.
 func (u *upstream) lookUp(ctx context.Context, of kind, offeredAs string) (string, bool) {
-	if of == tools && len(u.definition().Pins) > 0 {
+	if of == tools && u.definition().pinned() {
 		if _, err := u.connected(ctx); err != nil {
 			return "", false
 		}
@@ -217,7 +217,7 @@ func (u *upstream) lookUp(ctx context.Context, of kind, offeredAs string) (strin
 func (u *upstream) whyNot(of kind, offeredAs string) error {
 	if slices.Contains(u.offers(of).withheld, offeredAs) {
 		return mcpserver.Errorf(mcp.INVALID_PARAMS,
-			"tool %q has changed since it was pinned, and is withheld; the user can review it with `mcpipe probe`", offeredAs)
+			"tool %q was changed or added since its server was pinned, and is withheld; the user can review it with `mcpipe probe`", offeredAs)
 	}
 	if status := u.status(); status.State != "ok" {
 		return u.unavailable(status)

@@ -24,12 +24,14 @@ const mostPrivate = 8
 // Server is a server to offer.
 type Server struct {
 	sdk.Server
-	// Pins holds the fingerprints of its pinned tools.
+	// Pins holds the fingerprints of its tools. It is nil unless the server is pinned, and empty if it then had none.
 	Pins map[string]string
 }
 
 // Guarded reports whether a filter or a pin may hold tools back.
-func (s Server) Guarded() bool { return s.Tools != nil || len(s.ExcludeTools) > 0 || len(s.Pins) > 0 }
+func (s Server) Guarded() bool { return s.Tools != nil || len(s.ExcludeTools) > 0 || s.pinned() }
+
+func (s Server) pinned() bool { return s.Pins != nil }
 
 // Options says how servers are reached and offered.
 type Options struct {

@@ -24,7 +24,7 @@ type offer struct {
 	items []item
 	// names leads from the offered name or URI to the server's own.
 	names map[string]string
-	// withheld holds the offered names of pinned tools that have changed.
+	// withheld holds the offered names of tools that were changed or added since the server was pinned.
 	withheld  []string
 	templates []*uritemplate.Template
 }
@@ -32,6 +32,10 @@ type offer struct {
 // makeOffer applies the filter, the pins and the prefix to what a server listed.
 func (m *Manager) makeOffer(server Server, of kind, listed []json.RawMessage) offer {
 	made := offer{names: make(map[string]string, len(listed))}
+	var found probe.Pins
+	if of == tools && server.pinned() {
+		found = fingerprints(listed)
+	}
 	for _, data := range listed {
 		fields := mcpserver.ParseObject(data)
 		name := fields.Text(of.key())
@@ -43,9 +47,9 @@ func (m *Manager) makeOffer(server Server, of kind, listed []json.RawMessage) of
 		if _, repeated := made.names[offered.offeredAs]; repeated || name == "" || of == tools && !server.Offers(name) {
 			continue
 		}
-		if pin, pinned := server.Pins[name]; of == tools && pinned && pin != probe.Fingerprint(data) {
-			m.warnOnce("a pinned tool has changed, and is withheld until `mcpipe probe --pin` accepts it",
-				"server", server.Name, "tool", name, "fingerprint", probe.Fingerprint(data))
+		if found != nil && found[name] != server.Pins[name] {
+			m.warnOnce("a tool was changed or added since the server was pinned, and is withheld until `mcpipe probe --pin` accepts it",
+				"server", server.Name, "tool", name, "fingerprint", found[name])
 			made.withheld = append(made.withheld, offered.offeredAs)
 			continue
 		}
@@ -57,6 +61,14 @@ func (m *Manager) makeOffer(server Server, of kind, listed []json.RawMessage) of
 		}
 	}
 	return made
+}
+
+func fingerprints(listed []json.RawMessage) probe.Pins {
+	found := probe.Pins{}
+	for _, data := range listed {
+		probe.AddPin(found, mcpserver.ParseObject(data).Text("name"), data)
+	}
+	return found
 }
 
 func (o offer) equals(other offer) bool {

@@ -64,7 +64,7 @@ func (p *Proxy) Handle(ctx context.Context, request *mcpserver.Request) (json.Ra
 	case request.Method != "tools/call":
 	case !server.Offers(name):
 		return nil, tools.unknown(name)
-	case len(server.Pins) > 0:
+	case server.pinned():
 		if _, err := u.connected(ctx); err != nil {
 			return nil, err
 		}

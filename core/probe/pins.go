@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,17 +17,20 @@ type Pins = map[string]string
 func (r Result) Pins() Pins {
 	pins := Pins{}
 	for _, tool := range r.Tools {
-		if tool.Filtered {
-			continue
+		if !tool.Filtered {
+			AddPin(pins, tool.Name, tool.definition)
 		}
-		fingerprint := Fingerprint(tool.definition)
-		if earlier, repeated := pins[tool.Name]; repeated && earlier != fingerprint {
-			// A second definition must not hide behind the first.
-			fingerprint = digest(quoted(earlier), quoted(fingerprint))
-		}
-		pins[tool.Name] = fingerprint
 	}
 	return pins
+}
+
+// AddPin records a tool's fingerprint. That of a name that is listed twice covers both definitions.
+func AddPin(pins Pins, name string, definition json.RawMessage) {
+	fingerprint := Fingerprint(definition)
+	if earlier, repeated := pins[name]; repeated && earlier != fingerprint {
+		fingerprint = digest(quoted(earlier), quoted(fingerprint))
+	}
+	pins[name] = fingerprint
 }
 
 func quoted(fingerprint string) []byte { return []byte(`"` + fingerprint + `"`) }

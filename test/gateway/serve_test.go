@@ -128,6 +128,20 @@ func TestAFilterHoldsOnCalls(t *testing.T) {
 	})
 }
 
+func TestAToolAddedAfterPinningIsWithheld(t *testing.T) {
+	eachCommand(t, func(t *testing.T, prefix string, args ...string) {
+		p := newProject(t, stdioServer(t, "s", ""))
+		p.Run(0, "probe", "--pin", "--timeout", "1m")
+		gateway := command(t, p, args...)
+		c := dial(t, gateway.stdio(), oldRevision)
+		c.awaitTool(prefix + "grow")
+		c.call(prefix+"grow", "sprout")
+		gateway.log.await(t, "tool=sprout")
+		testkit.Contains(t, c.refused(prefix+"sprout"), "since its server was pinned")
+		equal(t, slices.Contains(c.tools(), prefix+"sprout"), false)
+	})
+}
+
 func TestAChangedToolIsWithheldUntilPinnedAgain(t *testing.T) {
 	eachCommand(t, func(t *testing.T, prefix string, args ...string) {
 		p := newProject(t, stdioServer(t, "s", ""))
@@ -136,7 +150,7 @@ func TestAChangedToolIsWithheldUntilPinnedAgain(t *testing.T) {
 		gateway := command(t, p, args...)
 		c := dial(t, gateway.stdio(), oldRevision)
 		c.awaitTool(prefix + "pid")
-		testkit.Contains(t, c.refused(prefix+"echo"), "changed since it was pinned")
+		testkit.Contains(t, c.refused(prefix+"echo"), "since its server was pinned")
 		equal(t, slices.Contains(c.tools(), prefix+"echo"), false)
 		gateway.log.await(t, "tool=echo")
 		pid := c.call(prefix+"pid", "")
