@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/mark3labs/mcp-go/server"
@@ -140,6 +141,35 @@ func TestWhatPinsLetThrough(t *testing.T) {
 	} {
 		if got := len(manager.makeOffer(Server{Pins: test.pins}, tools, test.listed).items); got != test.want {
 			t.Errorf("%s: %d tools are offered, want %d", name, got, test.want)
+		}
+	}
+}
+
+func TestALateLogLineReachesNoOtherClient(t *testing.T) {
+	ann, bob := &mcpserver.Client{Revision: "2025-11-25"}, &mcpserver.Client{Revision: "2025-11-25"}
+	modern := func() *mcpserver.Client { return &mcpserver.Client{Revision: "2026-07-28"} }
+	for name, test := range map[string]struct {
+		ended []*mcpserver.Client
+		next  *mcpserver.Client
+		late  bool
+	}{
+		"the first call":            {nil, ann, false},
+		"after its own":             {[]*mcpserver.Client{ann}, ann, false},
+		"after another's":           {[]*mcpserver.Client{ann}, bob, true},
+		"after another's, its own":  {[]*mcpserver.Client{ann, bob, bob}, bob, true},
+		"a newer after an older":    {[]*mcpserver.Client{ann}, modern(), true},
+		"an older after a newer":    {[]*mcpserver.Client{modern()}, ann, true},
+		"a newer after another one": {[]*mcpserver.Client{modern()}, modern(), false},
+	} {
+		u := &upstream{profile: &profile{}, calls: map[string]*call{}}
+		for _, client := range test.ended {
+			u.finish(u.begin(&mcpserver.Request{Client: client}), false)
+		}
+		if got := u.mayBeLate(t.Context(), test.next); got != test.late {
+			t.Errorf("%s: taken for late: %t", name, got)
+		}
+		if u.lastCallers.otherThan(test.next, time.Now()) {
+			t.Errorf("%s: the doubt never ends", name)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -69,10 +70,20 @@ func (u *upstream) onNotification(ctx context.Context, method string, params jso
 			u.manager.broadcast(u, method)
 		}
 	default:
-		if to, _ := u.recipientOf(ctx); to != nil {
+		if to, client := u.recipientOf(ctx); to != nil && !u.mayBeLate(ctx, client) {
 			to.Notify(method, params)
 		}
 	}
+}
+
+// mayBeLate reports whether a notification that seems to be for a client could be about another's call that has just ended.
+func (u *upstream) mayBeLate(ctx context.Context, client *mcpserver.Client) bool {
+	if ctx.Value(callKey{}) != nil || u.profile.owner != nil {
+		return false
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return u.lastCallers.otherThan(client, time.Now().Add(-lingerTime))
 }
 
 func (u *upstream) relayProgress(params mcpserver.Object) {

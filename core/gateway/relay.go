@@ -120,6 +120,9 @@ func (u *upstream) begin(request *mcpserver.Request) *call {
 // connection that still counts for a while, lest its messages be taken for another client's.
 func (u *upstream) finish(c *call, cancelled bool) {
 	close(c.done)
+	u.mu.Lock()
+	u.lastCallers.note(c.Client, time.Now())
+	u.mu.Unlock()
 	forget := func() {
 		u.mu.Lock()
 		defer u.mu.Unlock()

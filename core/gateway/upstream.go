@@ -54,6 +54,7 @@ type upstream struct {
 	listings    [len(kinds)]listing
 	calls       map[string]*call
 	lastCall    int
+	lastCallers callers
 	logLevel    string
 	subscribers map[string]map[*mcpserver.Client]bool
 }
