@@ -71,7 +71,7 @@ func toOffer(loaded *pipeline.Loaded, server merge.Server) (gateway.Server, erro
 			}
 		}
 	}
-	return gateway.Server{Server: server.Server, Pins: loaded.Lock.Tools[server.Name]}, nil
+	return gateway.Server{Server: undetected(server), Pins: loaded.Lock.Tools[server.Name]}, nil
 }
 
 // serve runs a transport, keeps the manager's servers up to date meanwhile, and then ends them.

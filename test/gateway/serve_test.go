@@ -117,6 +117,16 @@ func eachCommand(t *testing.T, test func(t *testing.T, prefix string, args ...st
 	t.Run("connect", func(t *testing.T) { t.Parallel(); test(t, "", "connect", "s") })
 }
 
+func TestATransportThatIsLeftOutIsDetected(t *testing.T) {
+	eachCommand(t, func(t *testing.T, prefix string, args ...string) {
+		p := newProject(t)
+		p.Write("pipeline.hcl", `server "s" { url = "`+remoteServer(t, p, "s", "-transport", "sse", "-revision", "2024-11-05")+`" }`)
+		c := dial(t, command(t, p, args...).stdio(), oldRevision)
+		c.awaitTool(prefix + "echo")
+		equal(t, c.call(prefix+"echo", "found"), "found")
+	})
+}
+
 func TestAFilterHoldsOnCalls(t *testing.T) {
 	eachCommand(t, func(t *testing.T, prefix string, args ...string) {
 		p := newProject(t, stdioServer(t, "s", "tools = [\"echo\", \"crash\"]\nexclude_tools = [\"crash\"]"))
