@@ -122,6 +122,10 @@ func (a *app) aim(ctx context.Context, call *toolCall, name string) error {
 	if err != nil {
 		return &pipeline.Invalid{Diagnostics: append(loaded.Diagnostics, diagnosticsOf(err)...)}
 	}
+	offered, err := toOffer(loaded, server)
+	if err != nil {
+		return err
+	}
 	if !server.Offers(call.tool) {
 		return sdk.Diagnostic{
 			Severity: sdk.Error, Summary: fmt.Sprintf("the filter of server %q hides the tool %q", name, call.tool),
@@ -129,7 +133,7 @@ func (a *app) aim(ctx context.Context, call *toolCall, name string) error {
 		}
 	}
 	a.report(loaded.Diagnostics)
-	call.server, call.pins, call.client = undetected(server), loaded.Lock.Tools[name], a.clientOptions(loaded.Resolver, a.inventoryOf(loaded))
+	call.server, call.pins, call.client = offered.Server, offered.Pins, a.clientOptions(loaded.Resolver, a.inventoryOf(loaded))
 	return nil
 }
 

@@ -197,3 +197,13 @@ func TestCall(t *testing.T) {
 		t.Errorf("got %q, %v", output, err)
 	}
 }
+
+func TestCallRefusesAServerWhoseOverrideFailed(t *testing.T) {
+	t.Parallel()
+	p := project(t, local(t, "raw"), "override \"raw\" {\nexclude_tools = [\"echo\"]\nurl = \"ftp://127.0.0.1/\"\n}\n")
+	result := p.Run(1, "call", "raw", "echo")
+	if result.Stdout != "" {
+		t.Errorf("the tool ran: %s", result.Stdout)
+	}
+	testkit.Contains(t, result.Stderr, "pipeline.hcl")
+}
