@@ -241,7 +241,7 @@ func (a *app) saveAddition(ctx context.Context, addition *install.Addition, mayR
 }
 
 func (a *app) probeAdded(ctx context.Context, loaded *pipeline.Loaded, server merge.Server, timeout time.Duration, result *addedJSON) error {
-	findings, err := a.probeLoaded(ctx, loaded, []merge.Server{server}, timeout)
+	findings, err := a.probeLoaded(ctx, loaded, []merge.Server{server}, probeOptions{timeout: timeout})
 	if err != nil {
 		return err
 	}

@@ -99,7 +99,7 @@ func (a *app) probePipeline(ctx context.Context, names []string, options probeOp
 	if err != nil {
 		return &pipeline.Invalid{Diagnostics: append(loaded.Diagnostics, diagnosticsOf(err)...)}
 	}
-	findings, err := a.probeLoaded(ctx, loaded, servers, options.timeout)
+	findings, err := a.probeLoaded(ctx, loaded, servers, options)
 	if err != nil {
 		return err
 	}
@@ -147,10 +147,11 @@ func undetected(server merge.Server) sdk.Server {
 	return server.Server
 }
 
-func (a *app) probeLoaded(ctx context.Context, loaded *pipeline.Loaded, servers []merge.Server, timeout time.Duration) ([]finding, error) {
-	prober := probe.Prober{Client: a.clientOptions(loaded.Resolver, a.inventoryOf(loaded)), Timeout: timeout, ToolsOptional: true}
+func (a *app) probeLoaded(ctx context.Context, loaded *pipeline.Loaded, servers []merge.Server, options probeOptions) ([]finding, error) {
+	prober := probe.Prober{Client: a.clientOptions(loaded.Resolver, a.inventoryOf(loaded)), Timeout: options.timeout, ToolsOptional: true}
+	prober.Pinned = func(server string) bool { return options.pin || loaded.Lock.Tools[server] != nil }
 	if block := loaded.Config.Probe; block != nil {
-		prober.Timeout = cmp.Or(timeout, block.Timeout)
+		prober.Timeout = cmp.Or(options.timeout, block.Timeout)
 	}
 	definitions := make([]sdk.Server, len(servers))
 	for i, server := range servers {

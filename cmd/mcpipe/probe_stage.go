@@ -18,7 +18,7 @@ func (a *app) probeStage(ctx context.Context, loaded *pipeline.Loaded) (pipeline
 	if err != nil {
 		return pipeline.Probed{}, err
 	}
-	findings, err := a.probeLoaded(ctx, loaded, servers, 0)
+	findings, err := a.probeLoaded(ctx, loaded, servers, probeOptions{})
 	if err != nil {
 		return pipeline.Probed{}, err
 	}

@@ -99,7 +99,7 @@ func (m *Manager) StartShared() {
 	defer m.mu.Unlock()
 	m.profile = &profile{
 		revision:     mcp.LATEST_PROTOCOL_VERSION,
-		capabilities: mcpserver.ParseObject(json.RawMessage(`{"roots":{},"sampling":{},"elicitation":{"form":{},"url":{}}}`)),
+		capabilities: mcpserver.ParseObject(json.RawMessage(mcpclient.AllCapabilities)),
 	}
 	m.reconcile()
 }

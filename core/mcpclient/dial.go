@@ -19,6 +19,9 @@ import (
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
+// AllCapabilities are those of a client that can be asked everything.
+const AllCapabilities = `{"roots":{},"sampling":{},"elicitation":{"form":{},"url":{}}}`
+
 // Options says how to reach servers and what to do with their messages. Every field may be left out.
 type Options struct {
 	Resolver resolve.Resolver

@@ -35,6 +35,9 @@ type Prober struct {
 	Timeout time.Duration
 	// ToolsOptional lets a server pass, with a warning, that has prompts or resources but no tools.
 	ToolsOptional bool
+	// Pinned, if set, names the servers that have pins or are about to. They are told of a client that
+	// can be asked everything, as some keep tools for one, and a tool that cannot be pinned stays withheld.
+	Pinned func(server string) bool
 	// OnResult is called as each server is done, one call at a time.
 	OnResult func(Result)
 }
@@ -85,6 +88,9 @@ func (p Prober) one(ctx context.Context, server sdk.Server) (Result, *mcpclient.
 	started := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, p.Timeout)
 	defer cancel()
+	if p.Pinned != nil && p.Pinned(server.Name) {
+		p.Client.Capabilities = json.RawMessage(mcpclient.AllCapabilities)
+	}
 	session, err := mcpclient.Dial(ctx, server, p.Client)
 	if err != nil {
 		return result.failed(explainer.Explain(err, mcpclient.Output{})), nil

@@ -1,11 +1,14 @@
 package probe
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/mcpipe/mcpipe/internal/mcptest"
@@ -206,4 +209,25 @@ func TestCallRefusesAServerWhoseOverrideFailed(t *testing.T) {
 		t.Errorf("the tool ran: %s", result.Stdout)
 	}
 	testkit.Contains(t, result.Stderr, "pipeline.hcl")
+}
+
+func TestPinsCoverToolsThatAreKeptForCapableClients(t *testing.T) {
+	t.Parallel()
+	var capable atomic.Bool
+	p := project(t, remote("picky", mcptest.Remote(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if bytes.Contains(body, []byte(`"initialize"`)) {
+			capable.Store(bytes.Contains(body, []byte(`"sampling"`)))
+		}
+		tools := `[{"name":"plain"}]`
+		if capable.Load() {
+			tools = `[{"name":"plain"},{"name":"samples"}]`
+		}
+		mcptest.Fake{Tools: tools}.ServeHTTP(w, r)
+	}))))
+	testkit.Lacks(t, p.Run(0, "probe", patient).Stdout, "samples")
+	p.Run(0, "probe", "--pin", patient)
+	testkit.Contains(t, p.Read("pipeline.lock.json"), `"samples"`)
+	p.Run(0, "probe", patient)
 }
