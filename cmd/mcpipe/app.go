@@ -55,6 +55,9 @@ func (a *app) setUp() (err error) {
 		return usagef("--log-level must be trace, debug, info, warn, error or off, not %q", a.logLevel)
 	}
 	a.logger = hclog.New(&hclog.LoggerOptions{Name: "mcpipe", Level: level, Output: a.stderr})
+	if err := mendEnvironment(); err != nil {
+		return failure{err}
+	}
 	if a.dirs, err = xdg.Find(); err != nil {
 		return failure{err}
 	}

@@ -90,13 +90,15 @@ func (s *scope) text(ctx context.Context, key string, value sdk.Value) string {
 	return text.String()
 }
 
+// Unexpanded reports whether a variable's value is a reference to itself, which several clients hand a bridge when it is unset.
+func Unexpanded(name, value string) bool { return value == "${"+name+"}" || value == "${env:"+name+"}" }
+
 func (s *scope) variable(part sdk.Part, isSecret bool) string {
 	value, set := s.file[part.Text]
 	if !set {
 		value, set = os.LookupEnv(part.Text)
 	}
-	// Several clients hand a bridge the reference itself when the variable is unset.
-	if value == "${"+part.Text+"}" || value == "${env:"+part.Text+"}" {
+	if Unexpanded(part.Text, value) {
 		value, set = "", false
 	}
 	switch {

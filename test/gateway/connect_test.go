@@ -3,6 +3,7 @@ package gateway_test
 import (
 	"encoding/json"
 	"fmt"
+	"os/user"
 	"runtime"
 	"strconv"
 	"strings"
@@ -49,6 +50,21 @@ func TestABridgeEntryWorksFromAnotherFolder(t *testing.T) {
 	c := dial(t, bridge.stdio(), newRevision)
 	equal(t, c.InitializeResult().ServerInfo.Name, "example")
 	testkit.Contains(t, c.call("current_time", ""), "Z")
+}
+
+func TestConnectMendsTheEnvironmentThatAClientGives(t *testing.T) {
+	account, err := user.Current()
+	if err != nil || runtime.GOOS == "windows" {
+		t.Skip("it needs a Unix account")
+	}
+	t.Parallel()
+	p := newProject(t, stdioServer(t, "s", ""))
+	// The XDG variables keep mcpipe out of the real home folder.
+	p.Env = []string{"XDG_STATE_HOME=" + p.Home, "XDG_CACHE_HOME=" + p.Home, "XDG_DATA_HOME=" + p.Home, "UNSET=${env:UNSET}", "OTHER=${env:UNSET}"}
+	c := dial(t, command(t, p, "connect", "s").stdio(), oldRevision)
+	equal(t, c.call("getenv", "HOME"), account.HomeDir)
+	equal(t, c.call("getenv", "UNSET"), "")
+	equal(t, c.call("getenv", "OTHER"), "${env:UNSET}")
 }
 
 func TestConnectAsksForASecretAgainAfterA401(t *testing.T) {
