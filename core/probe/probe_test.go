@@ -79,6 +79,7 @@ func TestFailuresSayWhatToDo(t *testing.T) {
 		}), Failed, []string{"Renew the token"}},
 		"403":        {answering(t, 403, ""), Failed, []string{"HTTP 403", "scopes"}},
 		"404":        {with(answering(t, 404, ""), func(s *sdk.Server) { s.URL = sdk.Join(s.URL, sdk.Text("?api_key="+secret)) }), Failed, []string{"?api_key=****", "Check the URL"}},
+		"501":        {answering(t, 501, ""), Failed, []string{"HTTP 501", "Check the URL"}},
 		"redirect":   {answering(t, 302, ""), Failed, []string{"redirects to /login in"}},
 		"a web page": {answering(t, 200, "<html>"), Failed, []string{handshake, "text/html", "Check the URL"}},
 		"bad TLS":    {sdk.Server{URL: sdk.Text(untrusted.URL)}, Failed, []string{connect + untrusted.URL + ": tls: ", "certificate is not trusted"}},

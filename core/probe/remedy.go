@@ -67,7 +67,7 @@ func (e Explainer) statusRemedy(status *mcpclient.StatusError) string {
 		return "The server denies access. Check the token's scopes and the account's permissions, and whether a proxy is in the way."
 	case code == http.StatusTooManyRequests:
 		return "The server limits requests; try again later."
-	case code >= http.StatusInternalServerError:
+	case code >= http.StatusInternalServerError && code != http.StatusNotImplemented: // a file server answers a POST so
 		return "The server has a fault of its own; see its logs, or try again later."
 	case code < http.StatusBadRequest:
 		// The query of a redirect may hold a token.
