@@ -2,6 +2,8 @@ package host
 
 import (
 	"os"
+	"runtime/debug"
+	"strings"
 
 	"github.com/mcpipe/mcpipe/internal/heap"
 	pluginv1 "github.com/mcpipe/mcpipe/proto/mcpipe/plugin/v1"
@@ -10,6 +12,17 @@ import (
 
 // builtinCommand is the hidden first argument of a built-in's process. Its kind and name follow.
 const builtinCommand = "__plugin"
+
+// quickStart spares a built-in's start a garbage collection and idle threads, a quarter of its cost.
+func quickStart() []string { return []string{"GOGC=off", "GOMAXPROCS=1"} }
+
+func endQuickStart() {
+	debug.SetGCPercent(100)
+	for _, pair := range quickStart() {
+		name, _, _ := strings.Cut(pair, "=")
+		_ = os.Unsetenv(name) // only so that the plugin's children do not inherit it
+	}
+}
 
 // ServeBuiltin serves a built-in plugin, if that is what this process was
 // started for. args are the program's arguments, with or without its name.
@@ -24,6 +37,7 @@ func ServeBuiltin(args []string, builtins []sdk.Plugin) (served bool) {
 	plugin := findBuiltin(builtins, sdk.Kind(args[1]), args[2])
 	if plugin != nil {
 		defer heap.Floor(16 << 20)()
+		endQuickStart()
 		sdk.Serve(plugin)
 	}
 	return plugin != nil

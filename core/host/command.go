@@ -26,6 +26,9 @@ func (p Program) command(dir string) (*exec.Cmd, error) {
 	}
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir = dir
+	if len(args) > 1 && args[1] == builtinCommand {
+		cmd.Env = quickStart()
+	}
 	return cmd, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/netip"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -40,7 +41,7 @@ func newProcess(cmd *exec.Cmd, logger hclog.Logger, masker *secret.Masker) *proc
 // prepare takes only the handshake's variables from go-plugin.
 func (p *process) prepare(_ hclog.Logger, proposed *exec.Cmd, privateDir string) (runner.Runner, error) {
 	p.privateDir = privateDir
-	p.cmd.Env = append(baseEnv(privateDir), proposed.Env...)
+	p.cmd.Env = slices.Concat(p.cmd.Env, baseEnv(privateDir), proposed.Env)
 	p.cmd.Stdout, p.cmd.Stderr = p.stdout, p.stderr
 	p.cmd.WaitDelay = strayWait
 	return p, nil

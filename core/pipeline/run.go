@@ -116,7 +116,7 @@ func (r *Result) makePluginData() (warnings sdk.Diagnostics) {
 }
 
 func planRun(ctx context.Context, options RunOptions, probe func(*Loaded) (Probed, error)) (*Result, error) {
-	defer heap.Floor(32 << 20)()
+	defer heap.Floor(16 << 20)()
 	l, err := open(options.Options)
 	if err != nil {
 		return nil, err
