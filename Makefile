@@ -75,7 +75,8 @@ bench: bench-run bench-probe bench-gateway bench-storybook
 
 # This needs GNU time.
 bench-run: test/bench/node_modules
-	$(BENCH) . -benchtime 9x ./test/bench
+	$(BENCH) BesidePlugins -benchtime 51x ./test/bench
+	$(BENCH) 'FirstWrite|ClaudeUserFile' -benchtime 9x ./test/bench
 
 bench-probe: test/probe/node_modules
 	$(BENCH) 'Hundred|Older' -benchtime 5x ./core/probe

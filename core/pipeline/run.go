@@ -52,7 +52,9 @@ type Result struct {
 
 // Plan works out what a run would change. It writes nothing and starts no server.
 func Plan(ctx context.Context, options RunOptions) (*Result, error) {
-	return planRun(ctx, options, func(*Loaded) (Probed, error) { return Probed{}, nil })
+	var ending sync.WaitGroup
+	defer ending.Wait()
+	return planRun(ctx, options, &ending, func(*Loaded) (Probed, error) { return Probed{}, nil })
 }
 
 // Run writes every target. Like [Plan], it may return a result with only Loaded beside an error.
@@ -80,9 +82,11 @@ func Run(ctx context.Context, options RunOptions) (*Result, error) {
 		}
 		return *probed, nil
 	}
+	var ending sync.WaitGroup
+	defer ending.Wait()
 	writer := plan.Writer{Store: store, Step: options.Step}
 	for attempt := 1; ; attempt++ {
-		result, err := planRun(ctx, options, probeOnce)
+		result, err := planRun(ctx, options, &ending, probeOnce)
 		if err != nil {
 			return result, err
 		}
@@ -115,7 +119,8 @@ func (r *Result) makePluginData() (warnings sdk.Diagnostics) {
 	return warnings
 }
 
-func planRun(ctx context.Context, options RunOptions, probe func(*Loaded) (Probed, error)) (*Result, error) {
+// planRun leaves its emitters ending, for the caller to wait for when it has nothing else to do.
+func planRun(ctx context.Context, options RunOptions, ending *sync.WaitGroup, probe func(*Loaded) (Probed, error)) (*Result, error) {
 	defer heap.Floor(16 << 20)()
 	l, err := open(options.Options)
 	if err != nil {
@@ -126,7 +131,7 @@ func planRun(ctx context.Context, options RunOptions, probe func(*Loaded) (Probe
 		return nil, err
 	}
 	targets, err := l.loadWithTargets(ctx)
-	closeTargets := sync.OnceFunc(func() { closeAll(targets) })
+	closeTargets := sync.OnceFunc(func() { closeAll(targets, ending) })
 	defer closeTargets()
 	if err != nil {
 		return nil, err
@@ -151,7 +156,7 @@ func planRun(ctx context.Context, options RunOptions, probe func(*Loaded) (Probe
 		return slices.Contains(probed.Skip, server) && !target.Gateway && !l.owned.Generates(target.ID, server)
 	}
 	run.Emit(ctx, targets)
-	go closeTargets()
+	closeTargets()
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -202,14 +207,12 @@ func (l *Loaded) loadWithTargets(ctx context.Context) ([]*emit.Target, error) {
 	return targets, err
 }
 
-func closeAll(targets []*emit.Target) {
-	var closing sync.WaitGroup
+func closeAll(targets []*emit.Target, ending *sync.WaitGroup) {
 	for _, target := range targets {
 		if target.Plugin != nil {
-			closing.Go(target.Plugin.Close)
+			ending.Go(target.Plugin.Close)
 		}
 	}
-	closing.Wait()
 }
 
 // recordTransports puts what probes found into the servers and the lock file, and drops what no longer applies.

@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -44,11 +43,12 @@ func serversJSON(b *testing.B, count int) string {
 	return string(data)
 }
 
-func pipelineOf(source string) string {
+func ourFiles(servers string) map[string]string {
+	pipeline := `source "claude-code" { path = "servers.json" }`
 	for _, target := range targets {
-		source += fmt.Sprintf("\ntarget %q {}", target)
+		pipeline += fmt.Sprintf("\ntarget %q {}", target)
 	}
-	return source
+	return map[string]string{"servers.json": servers, "pipeline.hcl": pipeline}
 }
 
 // measure reports the median time of a command, each time in a new project, and the largest resident size of any of its processes.
@@ -60,7 +60,6 @@ func measure(b *testing.B, files map[string]string, command []string, check func
 		// A process that Go starts inherits this one's peak size, so GNU time starts the command and reports its size.
 		cmd := exec.Command("time", append([]string{"-f", "\n%M"}, command...)...)
 		cmd.Dir, cmd.Env = p.Dir, p.Env
-		syscall.Sync()
 		start := time.Now()
 		output, err := cmd.CombinedOutput()
 		times = append(times, time.Since(start))
@@ -72,14 +71,14 @@ func measure(b *testing.B, files map[string]string, command []string, check func
 		peakKB = max(peakKB, kb)
 		check(p)
 	}
-	reportMedian(b, times)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(medianMS(times), "median-ms")
 	b.ReportMetric(float64(peakKB)/1024, "peak-MB")
 }
 
-func reportMedian(b *testing.B, times []time.Duration) {
+func medianMS(times []time.Duration) float64 {
 	slices.Sort(times)
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(times[len(times)/2].Microseconds())/1000, "median-ms")
+	return float64(times[len(times)/2].Microseconds()) / 1000
 }
 
 func BenchmarkFirstWrite(b *testing.B) {
@@ -99,8 +98,7 @@ func BenchmarkFirstWrite(b *testing.B) {
 			}
 		}
 		b.Run(fmt.Sprintf("%d/mcpipe", count), func(b *testing.B) {
-			files := map[string]string{"servers.json": servers, "pipeline.hcl": pipelineOf(`source "claude-code" { path = "servers.json" }`)}
-			measure(b, files, []string{"mcpipe", "run"}, wroteAll)
+			measure(b, ourFiles(servers), []string{"mcpipe", "run"}, wroteAll)
 		})
 		if count > 1000 {
 			continue
@@ -116,8 +114,9 @@ func BenchmarkFirstWrite(b *testing.B) {
 	}
 }
 
-// BenchmarkPluginsAlone starts, describes and ends the seven plugins of BenchmarkFirstWrite, side by side.
-func BenchmarkPluginsAlone(b *testing.B) {
+// BenchmarkBesidePlugins alternates a whole first run of 10 servers with only starting,
+// describing and ending its seven plugins, side by side. The aim is under 1.5 times.
+func BenchmarkBesidePlugins(b *testing.B) {
 	program := testkit.Build(b, "./cmd/mcpipe")
 	h := &host.Host{Logger: hclog.NewNullLogger(), Dir: b.TempDir()}
 	start := func(kind sdk.Kind, name string) {
@@ -130,8 +129,9 @@ func BenchmarkPluginsAlone(b *testing.B) {
 		}
 		plugin.Close()
 	}
-	var times []time.Duration
+	var alone, whole []time.Duration
 	for b.Loop() {
+		p := testkit.NewProject(b, ourFiles(serversJSON(b, 10)))
 		began := time.Now()
 		var running sync.WaitGroup
 		running.Go(func() { start(sdk.KindLoader, "claude-code") })
@@ -139,9 +139,14 @@ func BenchmarkPluginsAlone(b *testing.B) {
 			running.Go(func() { start(sdk.KindEmitter, target) })
 		}
 		running.Wait()
-		times = append(times, time.Since(began))
+		alone, began = append(alone, time.Since(began)), time.Now()
+		p.Run(0, "run")
+		whole = append(whole, time.Since(began))
 	}
-	reportMedian(b, times)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(medianMS(alone), "plugins-ms")
+	b.ReportMetric(medianMS(whole), "run-ms")
+	b.ReportMetric(medianMS(whole)/medianMS(alone), "times-plugins")
 }
 
 // BenchmarkClaudeUserFile writes one entry into ~/.claude.json, at two sizes.
