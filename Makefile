@@ -23,7 +23,7 @@ race:
 		./core/... ./sdk/... ./internal/... ./test/pipeline ./test/gateway ./test/probe
 
 lint:
-	golangci-lint run ./...
+	for module in go.mod examples/plugins/*/go.mod; do (cd $$(dirname $$module) && golangci-lint run ./...) || exit; done
 	buf lint
 
 proto:

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -86,6 +87,9 @@ func Parse(path string, text []byte) (*Pipeline, sdk.Diagnostics) {
 			Severity: sdk.Error, File: path, Summary: "the pipeline is neither UTF-8 nor UTF-16 with a byte order mark",
 			Remedy: "Save it as UTF-8.",
 		}}
+	}
+	if !bytes.Contains(decoded, []byte("\n")) {
+		decoded = bytes.ReplaceAll(decoded, []byte("\r"), []byte("\n")) // HCL does not know CR alone as a line end
 	}
 	if line := tooDeep(decoded); line > 0 {
 		return nil, sdk.Diagnostics{{

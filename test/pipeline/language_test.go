@@ -86,7 +86,7 @@ func TestPipelineAsPeopleSaveIt(t *testing.T) {
 	crlf := strings.ReplaceAll(text, "\n", "\r\n")
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
 	must(t, err)
-	for _, saved := range []string{crlf, "\ufeff" + text, utf16} {
+	for _, saved := range []string{crlf, strings.ReplaceAll(text, "\n", "\r"), "\ufeff" + text, utf16} {
 		p.Write("pipeline.hcl", saved)
 		equal(t, list(t, p), want)
 	}
