@@ -19,7 +19,7 @@ func (r Resolver) MakePluginData(server sdk.Server) error {
 	}
 	scope := &scope{Resolver: r, server: server, dry: true}
 	dir := scope.text(context.Background(), "", value)
-	if !filepath.IsAbs(dir) || scope.failure() != nil {
+	if !filepath.IsAbs(dir) || len(scope.unset) > 0 {
 		return nil
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {

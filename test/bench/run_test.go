@@ -44,11 +44,11 @@ func serversJSON(b *testing.B, count int) string {
 }
 
 func ourFiles(servers string) map[string]string {
-	pipeline := `source "claude-code" { path = "servers.json" }`
+	blocks := []string{`source "claude-code" { path = "servers.json" }`}
 	for _, target := range targets {
-		pipeline += fmt.Sprintf("\ntarget %q {}", target)
+		blocks = append(blocks, fmt.Sprintf("target %q {}", target))
 	}
-	return map[string]string{"servers.json": servers, "pipeline.hcl": pipeline}
+	return map[string]string{"servers.json": servers, "pipeline.hcl": strings.Join(blocks, "\n")}
 }
 
 // measure reports the median time of a command, each time in a new project, and the largest resident size of any of its processes.
