@@ -75,6 +75,7 @@ func TestMistakesNameTheLineAndTheFixAndWriteNothing(t *testing.T) {
 		testkit.Contains(t, p.Run(1, "run").Stderr, "Error: pipeline.hcl:2: ", want)
 		equal(t, p.Read(".mcp.json"), written)
 	}
+	p.Write("pipeline.hcl", serverB+`server "x" {}`)
 	testkit.Contains(t, p.Run(1, "list", "--json").Stdout, `"severity": "error"`, `"line": 2`)
 }
 
