@@ -37,7 +37,7 @@ func (u *upstream) recipientOf(ctx context.Context) (recipient, *mcpserver.Clien
 		if latest != nil && owner == nil && c.Client != latest.Client {
 			return nil, nil
 		}
-		if latest == nil || c.number > latest.number {
+		if latest == nil || c.likelierThan(latest) {
 			latest = c
 		}
 	}
@@ -48,6 +48,18 @@ func (u *upstream) recipientOf(ctx context.Context) (recipient, *mcpserver.Clien
 		return owner, owner
 	}
 	return nil, nil
+}
+
+// likelierThan picks, of one client's requests in flight, the one that a server's message is about.
+// A server works, and asks, during a call, a prompt or a read; hardly during a subscription beside them.
+func (c *call) likelierThan(other *call) bool {
+	works := func(c *call) bool {
+		return c.Method == "tools/call" || c.Method == "prompts/get" || c.Method == "resources/read"
+	}
+	if works(c) != works(other) {
+		return works(c)
+	}
+	return c.number > other.number
 }
 
 func (u *upstream) onNotification(ctx context.Context, method string, params json.RawMessage) {
