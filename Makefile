@@ -22,6 +22,8 @@ race:
 	GORACE=atexit_sleep_ms=0 GOFLAGS="$$(go env GOFLAGS) -race" go test -timeout 30m -skip 'Corpus|Docs' \
 		./core/... ./sdk/... ./internal/... ./test/pipeline ./test/gateway ./test/probe
 
+# The linter's cache holds file paths. Shared by two checkouts, it reports on the other's files and misses their nolint lines.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 lint:
 	for module in go.mod examples/plugins/*/go.mod; do (cd $$(dirname $$module) && golangci-lint run ./...) || exit; done
 	buf lint
