@@ -2,14 +2,8 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
-
-	"github.com/mcpipe/mcpipe/core/pipeline"
-	"github.com/mcpipe/mcpipe/internal/diag"
-	"github.com/mcpipe/mcpipe/sdk"
 )
 
 func commands(a *app) []*cobra.Command {
@@ -63,41 +57,6 @@ func newRootCommand(a *app) *cobra.Command {
 	return root
 }
 
-// exitCode ends a command that has said all there is to say.
-type exitCode int
-
-const (
-	errFailed exitCode = 1
-	errUsage  exitCode = 2
-	errDrift  exitCode = 3
-)
-
-func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
-
-// usageError is a command's own complaint about its arguments.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-// failure is an error from a command's work. Any other is cobra's, and so about usage.
-type failure struct{ error }
-
-func (f failure) Unwrap() error { return f.error }
-
-func markFailures(command *cobra.Command) {
-	if run := command.RunE; run != nil {
-		command.RunE = func(cmd *cobra.Command, args []string) error {
-			if err := run(cmd, args); err != nil {
-				return failure{err}
-			}
-			return nil
-		}
-	}
-	for _, child := range command.Commands() {
-		markFailures(child)
-	}
-}
-
 // execute runs a command line, and turns its error into a message and an exit code.
 func execute(ctx context.Context, args []string, a *app) int {
 	defer a.stderr.Close()
@@ -106,30 +65,12 @@ func execute(ctx context.Context, args []string, a *app) int {
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	command, err := root.ExecuteContextC(ctx)
-	if err == nil {
+	switch command, err := root.ExecuteContextC(ctx); {
+	case err == nil:
 		return 0
+	case isUsage(err):
+		return int(a.reportUsage(command, args, err))
+	default:
+		return int(a.reportFailure(ctx, err))
 	}
-	if code, ok := errors.AsType[exitCode](err); ok {
-		return int(code)
-	}
-	if !errors.As(err, new(failure)) || errors.As(err, new(usageError)) {
-		fmt.Fprintf(a.stderr, "Error: %v\nRun `%s --help` for usage.\n", err, command.CommandPath())
-		return int(errUsage)
-	}
-	if ctx.Err() != nil {
-		err = errors.New("interrupted")
-	}
-	diagnostics := diagnosticsOf(err)
-	if a.report(diagnostics); a.json && !a.printedJSON {
-		_ = a.printJSON(struct{ envelope }{newEnvelope(diagnostics)}) // the exit code already says that it failed
-	}
-	return int(errFailed)
-}
-
-func diagnosticsOf(err error) sdk.Diagnostics {
-	if invalid, ok := errors.AsType[*pipeline.Invalid](err); ok {
-		return invalid.Diagnostics
-	}
-	return sdk.Diagnostics{diag.From(err)}
 }

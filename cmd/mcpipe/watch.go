@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -23,9 +22,10 @@ func (a *app) runWatching(ctx context.Context, options pipeline.RunOptions) (err
 		if ctx.Err() != nil {
 			return nil, nil
 		}
-		if err != nil && !errors.Is(err, errFailed) {
-			a.report(diagnosticsOf(err))
+		if err != nil {
+			_ = a.reportFailure(ctx, err) // the next change may mend it
 		}
+		a.printedJSON = false // each run prints its own object
 		fmt.Fprintln(a.stderr, "Watching for changes. Ctrl-C stops.")
 		if result == nil {
 			return []string{a.file}, nil

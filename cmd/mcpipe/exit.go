@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpipe/mcpipe/core/pipeline"
+	"github.com/mcpipe/mcpipe/internal/diag"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+// exitCode ends a command that has said all there is to say.
+type exitCode int
+
+const (
+	errFailed exitCode = 1
+	errUsage  exitCode = 2
+	errDrift  exitCode = 3
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+// usageError is a command's own complaint about its arguments.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// failure is an error from a command's work. Any other is cobra's, and so about usage.
+type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
+
+func markFailures(command *cobra.Command) {
+	if run := command.RunE; run != nil {
+		command.RunE = func(cmd *cobra.Command, args []string) error {
+			if err := run(cmd, args); err != nil {
+				return failure{err}
+			}
+			return nil
+		}
+	}
+	for _, child := range command.Commands() {
+		markFailures(child)
+	}
+}
+
+func isUsage(err error) bool {
+	return !errors.As(err, new(failure)) || errors.As(err, new(usageError))
+}
+
+func (a *app) reportUsage(command *cobra.Command, args []string, err error) exitCode {
+	remedy := fmt.Sprintf("Run `%s --help` for usage.", command.CommandPath())
+	fmt.Fprintf(a.stderr, "Error: %v\n%s\n", err, remedy)
+	// Parsing stops at the first mistake, which may come before --json.
+	if end := slices.Index(args, "--"); end >= 0 {
+		args = args[:end]
+	}
+	a.json = a.json || slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
+	a.printFailureJSON(sdk.Diagnostics{{Severity: sdk.Error, Summary: err.Error(), Remedy: remedy}})
+	return errUsage
+}
+
+func (a *app) reportFailure(ctx context.Context, err error) exitCode {
+	if code, alreadySaid := errors.AsType[exitCode](err); alreadySaid {
+		return code
+	}
+	if ctx.Err() != nil {
+		err = errors.New("interrupted")
+	}
+	diagnostics := diagnosticsOf(err)
+	a.report(diagnostics)
+	a.printFailureJSON(diagnostics)
+	return errFailed
+}
+
+// printFailureJSON gives a script its one object when there is no result to print.
+func (a *app) printFailureJSON(diagnostics sdk.Diagnostics) {
+	if a.json && !a.printedJSON {
+		_ = a.printJSON(newEnvelope(diagnostics)) // the exit code already says that it failed
+	}
+}
+
+func diagnosticsOf(err error) sdk.Diagnostics {
+	if invalid, ok := errors.AsType[*pipeline.Invalid](err); ok {
+		return invalid.Diagnostics
+	}
+	return sdk.Diagnostics{diag.From(err)}
+}

@@ -1,0 +1,41 @@
+package pipeline_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/mcpipe/mcpipe/internal/testkit"
+	"github.com/mcpipe/mcpipe/sdk"
+)
+
+func TestEveryFailureIsOneJSONObject(t *testing.T) {
+	p := project(t, serverA, files{"broken.hcl": "server {"})
+	for _, failure := range []struct {
+		code       int
+		line, says string
+	}{
+		{2, "list --json --nope", "unknown flag"},
+		{2, "list --nope --json", "unknown flag"},
+		{2, "lsit --json=true", "unknown command"},
+		{2, "explain --json", "1 arg"},
+		{2, "list --json --log-level loud", "--log-level"},
+		{2, "search --json --timeout -1s x", "negative"},
+		{1, "plan --json absent.hcl", "does not exist"},
+		{1, "run --json broken.hcl", "Unclosed"},
+		{1, "init --json", "already exists"},
+		{1, "update --json --offline", "offline"},
+	} {
+		var printed struct {
+			Version     int
+			Diagnostics sdk.Diagnostics
+		}
+		result := p.Run(failure.code, strings.Fields(failure.line)...)
+		if err := json.Unmarshal([]byte(result.Stdout), &printed); err != nil || printed.Version != 1 || !printed.Diagnostics.HasErrors() {
+			t.Fatalf("%s printed %q: %v", failure.line, result.Stdout, err)
+		}
+		testkit.Contains(t, printed.Diagnostics[0].Summary, failure.says)
+		testkit.Contains(t, result.Stderr, failure.says)
+	}
+	equal(t, p.Run(2, "add", "--nope", "--", "server", "--json").Stdout, "")
+}
