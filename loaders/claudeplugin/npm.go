@@ -18,6 +18,9 @@ import (
 // fromNPM returns the folder of an unpacked package. Its pin is the version and the tarball's digest.
 func (l *load) fromNPM(ctx context.Context, name, wanted, registry string) (string, error) {
 	key := "npm:" + name + "@" + cmp.Or(wanted, "latest")
+	if registry != "" {
+		key += " from " + fetch.Public(registry)
+	}
 	version, digest, _ := strings.Cut(l.cache.Pinned(key), " sha256:")
 	if digest == "" || !isDir(l.cache.Path("archives", digest)) {
 		if err := l.cache.Online(key); err != nil {

@@ -45,9 +45,22 @@ func TestPinsAndCache(t *testing.T) {
 	source.Pins = nil // mcpipe update
 	source.Load(block, runs("2.0.0"))
 	block["version"] = "1.0.0+b1"
-	if pins := source.Load(block, runs("1.0.0+b1")).Pins; len(pins) != 1 || pins[name] != "1.0.0+b1" {
+	if pins := source.Load(block, runs("1.0.0+b1")).Pins; len(pins) != 1 || pins[name+"@1.0.0+b1 from "+remote.URL] != "1.0.0+b1" {
 		t.Errorf("the pins are %v", pins)
 	}
+}
+
+func TestAPinLapsesWhenTheBlockAsksForSomethingElse(t *testing.T) {
+	first := sourcetest.NewRegistry(t, published(name, "1.0.0"))
+	second := sourcetest.NewRegistry(t, published(name, "1.0.0"), published(name, "2.0.0"))
+	source := loadertest.New(t, registry.Loader{}, nil)
+	source.Load(options{"name": name, "url": first.URL}, runs("1.0.0"))
+	source.Load(options{"name": name, "url": second.URL}, runs("2.0.0"))
+	source.Load(options{"name": name, "url": second.URL, "version": "1.0.0"}, runs("1.0.0"))
+	source.Load(options{"name": name, "url": second.URL}, runs("2.0.0"))
+
+	second.Publish(published(name, "3.0.0"))
+	source.Load(options{"name": name, "url": second.URL + "/v0.1", "version": "latest"}, runs("2.0.0")) // the same in other words
 }
 
 func TestStatuses(t *testing.T) {

@@ -111,6 +111,18 @@ func readFile(path, version string) (Entry, error) {
 	return entry, nil
 }
 
+// pinKey holds all that selects the entry, so that a pin lapses when any of it changes.
+func (o options) pinKey(client Client) string {
+	key := o.Name
+	if o.Version != "" && o.Version != latest {
+		key += "@" + o.Version
+	}
+	if client.base() != officialURL {
+		key += " from " + fetch.Public(client.base())
+	}
+	return key
+}
+
 // fetchEntry asks the registry only if the cache lacks the pinned version.
 func (o options) fetchEntry(ctx context.Context, cache *fetch.Cache, env map[string]string) (Entry, error) {
 	client := Client{URL: o.URL, Token: env[o.TokenEnv]}
@@ -123,7 +135,8 @@ func (o options) fetchEntry(ctx context.Context, cache *fetch.Cache, env map[str
 	place := func(version string) string {
 		return cache.Path("servers", fmt.Sprintf("%q %q %q", fetch.Public(client.base()), o.Name, version))
 	}
-	pinned := cache.Pinned(o.Name)
+	key := o.pinKey(client)
+	pinned := cache.Pinned(key)
 	version := cmp.Or(o.Version, latest)
 	if version == latest && pinned != "" {
 		version = pinned
@@ -133,7 +146,7 @@ func (o options) fetchEntry(ctx context.Context, cache *fetch.Cache, env map[str
 	if version == pinned || offline != nil {
 		if data, err := os.ReadFile(place(version)); err == nil {
 			if entry, err := parseEntry(data); err == nil {
-				return entry, cache.Pin(o.Name, version)
+				return entry, cache.Pin(key, version)
 			}
 		}
 	}
@@ -150,5 +163,5 @@ func (o options) fetchEntry(ctx context.Context, cache *fetch.Cache, env map[str
 	if err := fetch.WriteFile(place(entry.Version), data); err != nil {
 		return entry, err
 	}
-	return entry, cache.Pin(o.Name, entry.Version)
+	return entry, cache.Pin(key, entry.Version)
 }

@@ -70,7 +70,7 @@ func TestRegistryFromSearchToRemove(t *testing.T) {
 	refused(t, p, 1, "--set region=VALUE", "add", "com.example/crm-mcp")
 	added := p.Run(0, "add", "com.example/crm-mcp", "--set", "region=eu", "--set", "X-Key="+canary)
 	testkit.Contains(t, added.Stdout, "https://eu.example.com/v1.0.0")
-	testkit.Contains(t, p.Read("pipeline.lock.json"), `"com.example/crm-mcp": "1.0.0"`)
+	testkit.Contains(t, p.Read("pipeline.lock.json"), `"com.example/crm-mcp from `+remote.URL+`": "1.0.0"`)
 
 	remote.Publish(crm("2.0.0"))
 	asked := remote.Requests()
@@ -220,5 +220,5 @@ func TestAddIgnoresThePinOfABlockDeletedByHand(t *testing.T) {
 	p.Write("pipeline.hcl", start)
 	remote.Publish(crm("2.0.0"))
 	p.Run(0, add...)
-	testkit.Contains(t, p.Read("pipeline.lock.json"), `"com.example/crm-mcp": "2.0.0"`)
+	testkit.Contains(t, p.Read("pipeline.lock.json"), `"com.example/crm-mcp from `+remote.URL+`": "2.0.0"`)
 }
