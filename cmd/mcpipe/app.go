@@ -83,11 +83,12 @@ func (a *app) takeFile(cmd *cobra.Command, args []string) error {
 
 // pipelinePath finds the pipeline that the flags mean.
 func (a *app) pipelinePath() (path string, err error) {
-	if a.pipelineID != "" && a.file == "" {
-		path, err = state.Locate(a.dirs.State, a.pipelineID)
-	} else {
-		path, err = config.Find(a.file)
+	if path = a.file; a.pipelineID != "" && path == "" {
+		if path, err = state.Locate(a.dirs.State, a.pipelineID); err != nil {
+			return "", err
+		}
 	}
+	path, err = config.Find(path)
 	if err == nil {
 		a.root = filepath.Dir(path)
 	}

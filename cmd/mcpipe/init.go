@@ -23,7 +23,7 @@ func newInitCommand(a *app) *cobra.Command {
 			"Literal secrets move to private files that git ignores. It changes no client's file, and never overwrites a pipeline.",
 		Args: a.takeFile,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			path, err := filepath.Abs(cmp.Or(a.file, config.DefaultName))
+			path, err := config.Place(a.file)
 			if err != nil {
 				return err
 			}

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/mcpipe/mcpipe/core/config"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -132,7 +133,7 @@ func (a *app) shortPath(path string) string {
 		return relative, dir != "" && err == nil && filepath.IsLocal(relative)
 	}
 	if _, inProject := within(a.root); inProject {
-		here, _ := os.Getwd() // without it, the path stays absolute
+		here, _ := config.WorkingFolder() // without it, the path stays absolute
 		if relative, _ := within(here); relative != "" && !strings.HasPrefix(relative, filepath.Join("..", "..", "..")) {
 			return relative
 		}

@@ -18,40 +18,10 @@ import (
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
-// DefaultName is the pipeline file that commands look for.
-const DefaultName = "pipeline.hcl"
-
 const (
 	maxSize  = 64 << 20
 	maxDepth = 200
 )
-
-// Find returns the absolute path of the named pipeline, or with no name of the
-// nearest one at or above the working folder.
-func Find(name string) (string, error) {
-	start, err := filepath.Abs(name)
-	if err != nil {
-		return "", err
-	}
-	if name != "" {
-		if info, err := os.Stat(start); err == nil && info.IsDir() {
-			return filepath.Join(start, DefaultName), nil
-		}
-		return start, nil
-	}
-	for dir := start; ; dir = filepath.Dir(dir) {
-		path := filepath.Join(dir, DefaultName)
-		if _, err := os.Stat(path); err == nil {
-			return path, nil
-		}
-		if dir == filepath.Dir(dir) {
-			return "", sdk.Diagnostic{
-				Severity: sdk.Error, Summary: "there is no " + DefaultName + " in this folder or above it",
-				Remedy: "Run `mcpipe init` to make one, or name one with -f.",
-			}
-		}
-	}
-}
 
 // Read parses the pipeline file at an absolute path. The pipeline is nil if there is an error.
 func Read(path string) (*Pipeline, sdk.Diagnostics) {

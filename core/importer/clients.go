@@ -76,8 +76,7 @@ func (im *importer) hasFolderOf(d dialect.Dialect) bool {
 	if d.Name == "claude-code" {
 		folder = ".claude"
 	}
-	return im.Scope == sdk.ScopeProject && im.root != im.Dirs.Home && d.Files[0].Scope != sdk.ScopeUser &&
-		folder != "." && exists(filepath.Join(im.root, folder))
+	return im.Scope == sdk.ScopeProject && d.Files[0].Scope != sdk.ScopeUser && folder != "." && exists(filepath.Join(im.root, folder))
 }
 
 func exists(path string) bool {

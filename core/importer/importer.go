@@ -24,7 +24,7 @@ import (
 
 // Options say where to look and what to write.
 type Options struct {
-	// Pipeline is the absolute path of the file to write.
+	// Pipeline is the file to write, as config.Place gives it.
 	Pipeline string
 	// Scope is [sdk.ScopeProject] or [sdk.ScopeUser].
 	Scope string
@@ -113,6 +113,12 @@ func Init(ctx context.Context, options Options) (Report, sdk.Diagnostics, error)
 func (im *importer) checkPlace() error {
 	if info, err := os.Stat(im.root); err != nil || !info.IsDir() {
 		return sdk.Diagnostic{Severity: sdk.Error, File: im.root, Summary: "there is no such folder", Remedy: "Create it, or correct the path."}
+	}
+	if im.Scope == sdk.ScopeProject && im.root == safefile.Real(im.Dirs.Home) {
+		return sdk.Diagnostic{
+			Severity: sdk.Error, Summary: "this is your home folder, where a client's file holds the servers of all your projects",
+			Remedy: "Run `mcpipe init --user` to import those, or `mcpipe init` in a project's folder.",
+		}
 	}
 	_, err := os.Lstat(im.Pipeline)
 	switch {

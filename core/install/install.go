@@ -14,6 +14,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/mcpipe/mcpipe/core/config"
 	"github.com/mcpipe/mcpipe/loaders/registry"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -84,7 +85,7 @@ func (r Request) command() (Addition, error) {
 
 // workingFolder keeps the meaning of relative paths that were typed in a subfolder of the project.
 func (r Request) workingFolder() sdk.Value {
-	here, err := os.Getwd()
+	here, err := config.WorkingFolder()
 	if err != nil {
 		return nil
 	}

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mcpipe/mcpipe/core/config"
+	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/sourcetest"
 	"github.com/mcpipe/mcpipe/internal/testkit"
 	"github.com/mcpipe/mcpipe/loaders/registry"
@@ -175,7 +176,7 @@ func TestAsksForRequiredValuesAndNeverForSecrets(t *testing.T) {
 }
 
 func TestARelativePathTypedInASubfolderKeepsItsMeaning(t *testing.T) {
-	root := t.TempDir()
+	root := safefile.Real(t.TempDir())
 	if err := os.MkdirAll(filepath.Join(root, "sub", "docs"), 0o755); err != nil {
 		t.Fatal(err)
 	}

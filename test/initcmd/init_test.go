@@ -334,3 +334,17 @@ func TestADamagedLockFileStopsInitBeforeItWrites(t *testing.T) {
 		t.Errorf("init left %v", entries)
 	}
 }
+
+func TestTheHomeFolderIsNoProject(t *testing.T) {
+	p := testkit.NewProject(t, map[string]string{"~/.cursor/mcp.json": `{"mcpServers": {"mine": {"command": "x"}}}`})
+	p.Dir = p.Home
+	testkit.Contains(t, p.Run(1, "init").Stderr, "home folder", "mcpipe init --user")
+	p.Run(0, "init", "--user")
+	testkit.Contains(t, p.Read("pipeline.hcl"), `server "mine"`, `scope = "user"`)
+}
+
+func TestInitTakesAFolder(t *testing.T) {
+	p := testkit.NewProject(t, map[string]string{"app/.mcp.json": `{"mcpServers": {"db": {"command": "x"}}}`})
+	p.Run(0, "init", "app")
+	testkit.Contains(t, p.Read("app/pipeline.hcl"), `server "db"`)
+}
