@@ -14,6 +14,8 @@ import (
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
+const notChecked = "not_checked"
+
 // inventory is what the built-in server mcpipe knows.
 type inventory struct {
 	app    *app
@@ -45,12 +47,11 @@ func (i inventory) Check(ctx context.Context, name string) (builtin.Report, erro
 		}
 		return builtin.Report{}, sdk.Diagnostic{Summary: i.app.secrets.Hide(text)}
 	}
-	status, known := i.statuses()[name]
-	if !known && !server.Disabled {
-		prober := probe.Prober{Client: i.app.clientOptions(loaded.Resolver, i), ToolsOptional: true}
-		status = gateway.StatusOf(prober.All(ctx, []sdk.Server{server.Server})[0].Failure)
+	if report := i.report(loaded, server, i.statuses()[name]); report.Status != notChecked {
+		return report, nil
 	}
-	return i.report(loaded, server, status), nil
+	prober := probe.Prober{Client: i.app.clientOptions(loaded.Resolver, i), ToolsOptional: true}
+	return i.report(loaded, server, gateway.StatusOf(prober.All(ctx, []sdk.Server{undetected(server)})[0].Failure)), nil
 }
 
 func (i inventory) statuses() map[string]gateway.Status {
@@ -61,11 +62,14 @@ func (i inventory) statuses() map[string]gateway.Status {
 }
 
 func (i inventory) report(loaded *pipeline.Loaded, server merge.Server, status gateway.Status) builtin.Report {
-	switch {
+	switch failure, failed := failedOverride(loaded, server.Name); {
+	case failed:
+		hide := i.app.secrets.Hide
+		status = gateway.Status{State: string(probe.Failed), Error: "its override failed: " + hide(failure.Summary), Remedy: hide(failure.Remedy)}
 	case server.Disabled:
 		status = gateway.Status{State: "disabled"}
 	case status.State == "":
-		status.State = "not_checked"
+		status.State = notChecked
 	}
 	file := server.Origin.File
 	if relative, err := filepath.Rel(loaded.Config.Root, file); err == nil && filepath.IsLocal(relative) {

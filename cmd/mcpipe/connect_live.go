@@ -13,7 +13,6 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/gateway"
 	"github.com/mcpipe/mcpipe/core/mcpclient"
-	"github.com/mcpipe/mcpipe/core/merge"
 	"github.com/mcpipe/mcpipe/core/pipeline"
 	"github.com/mcpipe/mcpipe/core/state"
 	"github.com/mcpipe/mcpipe/core/watch"
@@ -56,22 +55,6 @@ func (l *livePipeline) loaded() *pipeline.Loaded { return l.good.Load() }
 
 func (l *livePipeline) dialOptions(running func() map[string]gateway.Status) mcpclient.Options {
 	return l.app.clientOptions(l.loaded().Resolver, inventory{app: l.app, loaded: l.loaded, running: running})
-}
-
-func errorsOf(loaded *pipeline.Loaded) sdk.Diagnostics {
-	return slices.DeleteFunc(slices.Clone(loaded.Diagnostics), func(d sdk.Diagnostic) bool { return d.Severity != sdk.Error })
-}
-
-// toOffer adds a server's pins. It refuses a server whose override failed, as that may hold its tool filter.
-func toOffer(loaded *pipeline.Loaded, server merge.Server) (gateway.Server, error) {
-	for _, failure := range errorsOf(loaded) {
-		for _, override := range loaded.Config.Overrides {
-			if override.Name == server.Name && failure.File == loaded.Config.Path && failure.Line == override.Line {
-				return gateway.Server{}, failure
-			}
-		}
-	}
-	return gateway.Server{Server: undetected(server), Pins: loaded.Lock.Tools[server.Name]}, nil
 }
 
 // serve runs a transport, keeps the manager's servers up to date meanwhile, and then ends them.

@@ -2,11 +2,15 @@ package main
 
 import (
 	"context"
+	"slices"
 
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/mcpipe/mcpipe/core/builtin"
+	"github.com/mcpipe/mcpipe/core/gateway"
 	"github.com/mcpipe/mcpipe/core/mcpclient"
+	"github.com/mcpipe/mcpipe/core/merge"
+	"github.com/mcpipe/mcpipe/core/pipeline"
 	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -26,4 +30,38 @@ func (a *app) clientOptions(resolver resolve.Resolver, inventory builtin.Invento
 
 func (a *app) builtinProcess(resolver resolve.Resolver, inventory builtin.Inventory) builtin.Process {
 	return builtin.Process{Version: version(), Logger: a.logger, Resolver: resolver, Logins: a.logins, CacheDir: a.dirs.Cache, Inventory: inventory}
+}
+
+// undetected leaves a transport that the user did not declare for the client to find.
+func undetected(server merge.Server) sdk.Server {
+	if server.TransportGuessed && len(server.URL) > 0 {
+		server.Transport = ""
+	}
+	return server.Server
+}
+
+// toOffer adds a server's pins. It refuses a server whose override failed, as that may hold its tool filter.
+func toOffer(loaded *pipeline.Loaded, server merge.Server) (gateway.Server, error) {
+	if failure, failed := failedOverride(loaded, server.Name); failed {
+		return gateway.Server{}, failure
+	}
+	return gateway.Server{Server: undetected(server), Pins: loaded.Lock.Tools[server.Name]}, nil
+}
+
+func failedOverride(loaded *pipeline.Loaded, server string) (sdk.Diagnostic, bool) {
+	for _, override := range loaded.Config.Overrides {
+		if override.Name != server {
+			continue
+		}
+		for _, failure := range errorsOf(loaded) {
+			if failure.File == loaded.Config.Path && failure.Line == override.Line {
+				return failure, true
+			}
+		}
+	}
+	return sdk.Diagnostic{}, false
+}
+
+func errorsOf(loaded *pipeline.Loaded) sdk.Diagnostics {
+	return slices.DeleteFunc(slices.Clone(loaded.Diagnostics), func(d sdk.Diagnostic) bool { return d.Severity != sdk.Error })
 }

@@ -139,14 +139,6 @@ func chooseServers(loaded *pipeline.Loaded, names []string) ([]merge.Server, err
 	return servers, nil
 }
 
-// undetected leaves a transport that the user did not declare for the client to find.
-func undetected(server merge.Server) sdk.Server {
-	if server.TransportGuessed && len(server.URL) > 0 {
-		server.Transport = ""
-	}
-	return server.Server
-}
-
 func (a *app) probeLoaded(ctx context.Context, loaded *pipeline.Loaded, servers []merge.Server, options probeOptions) ([]finding, error) {
 	prober := probe.Prober{Client: a.clientOptions(loaded.Resolver, a.inventoryOf(loaded)), Timeout: options.timeout, ToolsOptional: true}
 	prober.Pinned = func(server string) bool { return options.pin || loaded.Lock.Tools[server] != nil }

@@ -59,7 +59,7 @@ func (a *app) serve(ctx context.Context, o serveOptions) error {
 		}
 		a.secrets.Add(o.http.Token)
 	}
-	live, err := a.loadLive(ctx, "serve", o.choose)
+	live, err := a.loadLive(ctx, "serve", func(loaded *pipeline.Loaded) ([]gateway.Server, error) { return a.serversToServe(loaded, o.target) })
 	if err != nil {
 		return err
 	}
@@ -78,11 +78,11 @@ func (a *app) serve(ctx context.Context, o serveOptions) error {
 	})
 }
 
-func (o serveOptions) choose(loaded *pipeline.Loaded) ([]gateway.Server, error) {
+func (a *app) serversToServe(loaded *pipeline.Loaded, target string) ([]gateway.Server, error) {
 	var targets []config.Target
-	if o.target != "" {
+	if target != "" {
 		var err error
-		if targets, err = loaded.Targets(o.target); err != nil {
+		if targets, err = loaded.Targets(target); err != nil {
 			return nil, err
 		}
 	}
@@ -91,11 +91,11 @@ func (o serveOptions) choose(loaded *pipeline.Loaded) ([]gateway.Server, error) 
 		if server.Disabled || targets != nil && !server.GoesTo(targets[0]) {
 			continue
 		}
-		offered, err := toOffer(loaded, server)
-		if err != nil {
-			return nil, err
+		if offered, err := toOffer(loaded, server); err != nil {
+			a.logger.Warn("the server is left out, as its override failed", "server", server.Name)
+		} else {
+			servers = append(servers, offered)
 		}
-		servers = append(servers, offered)
 	}
 	return servers, nil
 }

@@ -110,6 +110,24 @@ func TestAChangedPipelineIsPickedUp(t *testing.T) {
 	equal(t, c.call("added__pid", ""), addedPID)
 }
 
+func TestAFailedOverrideCostsOnlyItsServer(t *testing.T) {
+	t.Parallel()
+	servers := "builtins { enabled = [\"mcpipe\"] }\n" + stdioServer(t, "good", "") + stdioServer(t, "bad", "")
+	p := newProject(t, servers, "override \"bad\" {\nexclude_tools = [\"crash\"]\nurl = \"ftp://127.0.0.1/\"\n}\n")
+	gateway := command(t, p, "serve")
+	c := dial(t, gateway.stdio(), oldRevision)
+	c.awaitTool("good__echo")
+	c.awaitTool("mcpipe__check_server")
+	gateway.log.await(t, "its override failed: server=bad")
+	testkit.Contains(t, c.refused("bad__crash"), "unknown tool")
+	testkit.Contains(t, c.checkServer("mcpipe__", "bad"), `"status":"failed"`, "its override failed")
+	p.Run(1, "connect", "bad")
+	equal(t, journal(p, "bad", "start"), 0)
+
+	p.Write("pipeline.hcl", servers+`override "bad" { exclude_tools = ["crash"] }`)
+	c.awaitTool("bad__echo")
+}
+
 // eachCommand runs a test of one server named s through serve and through connect.
 func eachCommand(t *testing.T, test func(t *testing.T, prefix string, args ...string)) {
 	t.Parallel()
@@ -249,11 +267,23 @@ func TestTheMcpipeBuiltinTellsWhyAServerIsDown(t *testing.T) {
 		c := dial(t, command(t, p, args...).stdio(), oldRevision)
 		testkit.Contains(t, c.call(prefix+"list_servers", ""), `"name":"s"`, `"file":"pipeline.hcl","line":2`, `"status":"disabled"`)
 		for name, want := range map[string]string{"needy": "NOT_SET_HERE", "s": `"status":"ok"`, "nedy": "needy"} {
-			eventually(t, want, func() bool {
-				result, err := c.CallTool(t.Context(), &mcp.CallToolParams{Name: prefix + "check_server", Arguments: map[string]string{"name": name}})
-				check(t, err)
-				return strings.Contains(textOf(result), want)
-			})
+			eventually(t, want, func() bool { return strings.Contains(c.checkServer(prefix, name), want) })
 		}
 	}
+}
+
+func TestTheMcpipeBuiltinDetectsATransportThatIsLeftOut(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	url := remoteServer(t, p, "s", "-transport", "sse", "-revision", "2024-11-05")
+	p.Write("pipeline.hcl", fmt.Sprintf("builtins { enabled = [\"mcpipe\"] }\nserver \"s\" { url = %q }\n", url))
+	c := dial(t, command(t, p, "connect", "mcpipe").stdio(), oldRevision)
+	eventually(t, "the server", func() bool { return strings.Contains(c.checkServer("", "s"), `"status":"ok"`) })
+}
+
+func (c *client) checkServer(prefix, name string) string {
+	c.tb.Helper()
+	result, err := c.CallTool(c.tb.Context(), &mcp.CallToolParams{Name: prefix + "check_server", Arguments: map[string]string{"name": name}})
+	check(c.tb, err)
+	return textOf(result)
 }
