@@ -42,6 +42,9 @@ func parseChallenge(header http.Header) challenge {
 	return found
 }
 
+// PointsToLogin reports whether the headers of a refusal say where to log in.
+func PointsToLogin(header http.Header) bool { return parseChallenge(header).metadataURL != "" }
+
 // joinScopes gives each scope once, in order, and drops what RFC 6749 does not allow as one.
 func joinScopes(lists ...[]string) []string {
 	var joined []string

@@ -11,7 +11,11 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 )
+
+// advicePatience limits a discovery that only chooses the advice for a refusal. It is less than a probe's timeout.
+const advicePatience = 3 * time.Second
 
 // resourceMetadata is the document of RFC 9728.
 type resourceMetadata struct {
@@ -33,6 +37,8 @@ type serverMetadata struct {
 	SigningAlgorithms     []string `json:"token_endpoint_auth_signing_alg_values_supported"`
 	TakesClientMetadata   bool     `json:"client_id_metadata_document_supported"`
 	SendsIssuer           bool     `json:"authorization_response_iss_parameter_supported"`
+	// assumed says that there was no document, and the endpoints are the defaults of revision 2025-03-26.
+	assumed bool
 }
 
 // discovery is how to get a token for a resource.
@@ -106,6 +112,20 @@ func (s *Store) discover(ctx context.Context, t target, asked *challenge) (disco
 		found.server, err = s.serverAtOrigin(ctx, t.url)
 	}
 	return found, err
+}
+
+// offersNoLogin reports whether a resource that refused a request is known to have no OAuth metadata that a login could use.
+func (s *Store) offersNoLogin(ctx context.Context, t target, asked challenge) bool {
+	if asked.metadataURL != "" || t.ClientID != "" || t.OAuth.ServerMetadataURL != "" {
+		return false
+	}
+	if _, err := secureURL("server's URL", t.canonical(), true); err != nil {
+		return true
+	}
+	ctx, cancel := context.WithTimeout(ctx, advicePatience)
+	defer cancel()
+	found, err := s.discover(ctx, t, &asked)
+	return err == nil && found.server.assumed
 }
 
 // findResourceMetadata returns the zero value for a server that has none.
@@ -184,7 +204,7 @@ func (s *Store) serverAtOrigin(ctx context.Context, resource *url.URL) (serverMe
 	server, err := s.readServerMetadata(ctx, metadataAddresses(base), isLoopback(resource))
 	if root := origin(base); errors.Is(err, errAbsent) {
 		return serverMetadata{
-			Issuer: root, ChallengeMethods: []string{"S256"},
+			Issuer: root, ChallengeMethods: []string{"S256"}, assumed: true,
 			AuthorizationEndpoint: root + "/authorize", TokenEndpoint: root + "/token", RegistrationEndpoint: root + "/register",
 		}, nil
 	}

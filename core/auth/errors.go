@@ -10,7 +10,9 @@ import (
 // ErrNotNeeded is what [Store.Login] returns for a server that neither asks for a login nor offers one.
 var ErrNotNeeded = errors.New("the server does not ask for a login")
 
-// LoginRequiredError says that only `mcpipe login` can help.
+const tokenAdvice = "give it a token in an Authorization header"
+
+// LoginRequiredError says that a server needs credentials that only the user can get.
 type LoginRequiredError struct {
 	// Name is what to type after `mcpipe login`.
 	Name string
@@ -19,9 +21,14 @@ type LoginRequiredError struct {
 	Reason string
 	// Scopes are those that the server missed. The next login asks for them.
 	Scopes []string
+	// WantsToken says that the server has no OAuth metadata, so a configured token is likelier to help than a login.
+	WantsToken bool
 }
 
 func (e *LoginRequiredError) Error() string {
+	if e.WantsToken {
+		return e.Cause() + "; " + tokenAdvice
+	}
 	return fmt.Sprintf("%s; run `%s`", e.Cause(), e.Command())
 }
 

@@ -90,6 +90,9 @@ func (s *Store) identify(ctx context.Context, t target, server serverMetadata, p
 
 func identityAdvice(server serverMetadata) string {
 	advice := "give the id of a client that it knows (--client-id, or client_id in the oauth block)"
+	if server.assumed {
+		return "the server has no OAuth metadata, so " + tokenAdvice + ", or else " + advice
+	}
 	if server.TakesClientMetadata {
 		advice += ", or the URL of a client metadata document (--client-metadata-url, or client_metadata_url)"
 	}

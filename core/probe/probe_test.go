@@ -76,7 +76,7 @@ func TestFailuresSayWhatToDo(t *testing.T) {
 		"401":             {answering(t, 401, ""), NeedsLogin, []string{connect, "HTTP 401", "mcpipe login remote"}},
 		"401 with a token": {with(answering(t, 401, ""), func(s *sdk.Server) {
 			s.Headers = map[string]sdk.Value{"authorization": sdk.Text("Bearer " + secret)}
-		}), Failed, []string{"Renew the token"}},
+		}), Failed, []string{"renew the token"}},
 		"403":        {answering(t, 403, ""), Failed, []string{"HTTP 403", "scopes"}},
 		"404":        {with(answering(t, 404, ""), func(s *sdk.Server) { s.URL = sdk.Join(s.URL, sdk.Text("?api_key="+secret)) }), Failed, []string{"?api_key=****", "Check the URL"}},
 		"501":        {answering(t, 501, ""), Failed, []string{"HTTP 501", "Check the URL"}},

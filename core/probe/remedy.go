@@ -17,6 +17,12 @@ import (
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
+const (
+	wrongPath = "Check the URL: the path of an MCP endpoint often ends in /mcp or /sse."
+	giveToken = `Give it a token: --token-env VARIABLE beside --url, or headers = { Authorization = "Bearer ${env.VARIABLE}" } in its block.`
+	seeLogs   = "Check the server's settings and its logs."
+)
+
 func is[E error](err error) bool {
 	_, ok := errors.AsType[E](err)
 	return ok
@@ -28,6 +34,9 @@ func (e Explainer) remedy(err error, output mcpclient.Output) string {
 		return fmt.Sprintf("Set %s in the environment, or in the server's env_file.", strings.Join(unset.Names, " and "))
 	}
 	if login, ok := errors.AsType[*auth.LoginRequiredError](err); ok {
+		if login.WantsToken {
+			return giveToken
+		}
 		return fmt.Sprintf("Run `%s`.", login.Command())
 	}
 	if diagnostic, ok := errors.AsType[sdk.Diagnostic](err); ok && diagnostic.Remedy != "" {
@@ -61,8 +70,10 @@ func (e Explainer) statusRemedy(status *mcpclient.StatusError) string {
 	switch code := status.Code; {
 	case code == http.StatusUnauthorized && e.canLogIn():
 		return fmt.Sprintf("Run `%s`.", (&auth.LoginRequiredError{Name: e.Server.Name}).Command())
-	case code == http.StatusUnauthorized:
+	case code == http.StatusUnauthorized && auth.PointsToLogin(status.Header):
 		return "The server refused the credentials. Renew the token, or leave it out and run `mcpipe login`."
+	case code == http.StatusUnauthorized:
+		return "The server refused the credentials. Correct or renew the token."
 	case code == http.StatusForbidden:
 		return "The server denies access. Check the token's scopes and the account's permissions, and whether a proxy is in the way."
 	case code == http.StatusTooManyRequests:
@@ -76,8 +87,6 @@ func (e Explainer) statusRemedy(status *mcpclient.StatusError) string {
 	}
 	return wrongPath
 }
-
-const wrongPath = "Check the URL: the path of an MCP endpoint often ends in /mcp or /sse."
 
 func networkRemedy(err error) string {
 	operation, failed := errors.AsType[*net.OpError](err)
@@ -97,7 +106,7 @@ func networkRemedy(err error) string {
 	case errors.Is(err, mcpclient.ErrNotMCP):
 		return wrongPath
 	}
-	return "Check the server's settings and its logs."
+	return seeLogs
 }
 
 func processRemedy(err error) string {
@@ -116,5 +125,5 @@ func processRemedy(err error) string {
 	case is[*mcpclient.ExitError](err):
 		return "Run the command by hand to see why it ends."
 	}
-	return "Check the server's settings and its logs."
+	return seeLogs
 }
