@@ -51,13 +51,9 @@ func (u *upstream) recipientOf(ctx context.Context) (recipient, *mcpserver.Clien
 }
 
 // likelierThan picks, of one client's requests in flight, the one that a server's message is about.
-// A server works, and asks, during a call, a prompt or a read; hardly during a subscription beside them.
 func (c *call) likelierThan(other *call) bool {
-	works := func(c *call) bool {
-		return c.Method == "tools/call" || c.Method == "prompts/get" || c.Method == "resources/read"
-	}
-	if works(c) != works(other) {
-		return works(c)
+	if c.InvitesQuestions() != other.InvitesQuestions() {
+		return c.InvitesQuestions()
 	}
 	return c.number > other.number
 }

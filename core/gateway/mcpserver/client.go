@@ -117,6 +117,13 @@ func newRequest(client *Client, m *message, way peer) *Request {
 	return &Request{Client: client, Method: m.Method, Params: params, Meta: meta, peer: way}
 }
 
+// InvitesQuestions reports whether this is a request during which servers ask their clients.
+func (r *Request) InvitesQuestions() bool { return invitesQuestions(r.Method) }
+
+func invitesQuestions(method string) bool {
+	return method == "tools/call" || method == "prompts/get" || method == "resources/read"
+}
+
 // Notify sends a notification about this request. It does not wait for a slow HTTP client.
 func (r *Request) Notify(method string, params json.RawMessage) {
 	if r.peer != nil && r.Client.wants(method, params) {

@@ -48,13 +48,14 @@ func (s *modern) answer(ctx context.Context, m *message, send sink) (json.RawMes
 }
 
 func (s *modern) dispatch(ctx context.Context, client *Client, m *message, send sink) (json.RawMessage, error) {
+	if invitesQuestions(m.Method) {
+		return s.exchange(ctx, client, m, send)
+	}
 	switch m.Method {
 	case "server/discover":
 		return s.discover(ctx, client)
 	case "subscriptions/listen":
 		return s.listen(ctx, client, m, send)
-	case "tools/call", "prompts/get", "resources/read":
-		return s.exchange(ctx, client, m, send)
 	case "logging/setLevel", "resources/subscribe", "resources/unsubscribe":
 		return nil, Errorf(mcp.METHOD_NOT_FOUND, "revision %s has no %s", m.revision(), m.Method)
 	}
