@@ -174,6 +174,22 @@ func TestALateLogLineReachesNoOtherClient(t *testing.T) {
 	}
 }
 
+func TestAServerThatAsksLateIsDoubted(t *testing.T) {
+	ann, bob := &mcpserver.Client{Revision: "2025-11-25"}, &mcpserver.Client{Revision: "2025-11-25"}
+	for early, want := range map[string]string{"": "does not support", "roots/list": "does not support", "elicitation/create": "cannot tell"} {
+		u := &upstream{manager: &Manager{}, log: hclog.NewNullLogger(), profile: &profile{}, calls: map[string]*call{}}
+		if early != "" {
+			_, _ = u.onRequest(t.Context(), early, nil)
+		}
+		u.finish(u.begin(&mcpserver.Request{Client: ann}), false)
+		u.begin(&mcpserver.Request{Client: bob})
+		// Bob takes no questions, so one that reaches him is refused in his name.
+		if _, err := u.onRequest(t.Context(), "elicitation/create", nil); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("after %q outside a call: got %v, want %q", early, err, want)
+		}
+	}
+}
+
 func TestRank(t *testing.T) {
 	var all []item
 	for name, description := range map[string]string{

@@ -84,7 +84,7 @@ func (u *upstream) onNotification(ctx context.Context, method string, params jso
 	}
 }
 
-// mayBeLate reports whether a notification that seems to be for a client could be about another's call that has just ended.
+// mayBeLate reports whether a message that seems to be for a client could be about another's call that has just ended.
 func (u *upstream) mayBeLate(ctx context.Context, client *mcpserver.Client) bool {
 	if ctx.Value(callKey{}) != nil || u.profile.owner != nil {
 		return false
@@ -105,6 +105,9 @@ func (u *upstream) relayProgress(params mcpserver.Object) {
 
 func (u *upstream) onRequest(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
 	to, client := u.recipientOf(ctx)
+	if method != "roots/list" && u.asksOutsideCalls() && to != nil && u.mayBeLate(ctx, client) {
+		to = nil
+	}
 	if to == nil {
 		u.contestCalls()
 	}
@@ -127,6 +130,15 @@ func (u *upstream) onRequest(ctx context.Context, method string, params json.Raw
 		return nil, (*mcpclient.RPCError)(refusal)
 	}
 	return result, err
+}
+
+// asksOutsideCalls is told of each question, and reports whether any has come with no call in flight.
+// Only then are questions doubted: most servers never do that, and a refused question fails its call.
+func (u *upstream) asksOutsideCalls() bool {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.askedOutsideCall = u.askedOutsideCall || len(u.calls) == 0
+	return u.askedOutsideCall
 }
 
 func (u *upstream) contestCalls() {

@@ -57,6 +57,8 @@ type upstream struct {
 	lastCallers callers
 	logLevel    string
 	subscribers map[string]map[*mcpserver.Client]bool
+
+	askedOutsideCall bool
 }
 
 func (m *Manager) launch(server Server, as *profile) *upstream {
