@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/mark3labs/mcp-go/server"
 
+	"github.com/mcpipe/mcpipe/core/mcpclient"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -58,7 +59,7 @@ func (r *Registry) Start(ctx context.Context, definition sdk.Server, process Pro
 	if err != nil {
 		return nil, err
 	}
-	instance := server.NewMCPServer(builtin.Name(), process.Version, server.WithRecovery())
+	instance := server.NewMCPServer(builtin.Name(), process.Version, server.WithToolHandlerMiddleware(mcpclient.CarryContent), server.WithRecovery())
 	builtin.Setup(instance)
 	return instance, nil
 }

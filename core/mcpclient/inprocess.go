@@ -79,7 +79,8 @@ func (p *inProcess) call(ctx context.Context, out outgoing) (response message) {
 	if len(out.Params) > 0 {
 		request.Params = out.Params
 	}
-	answer, err := p.transport.SendRequest(ctx, request)
+	var carried parcel
+	answer, err := p.transport.SendRequest(context.WithValue(ctx, parcelKey{}, &carried), request)
 	switch {
 	case err != nil:
 		response.Error = &RPCError{Code: mcp.INTERNAL_ERROR, Message: err.Error()}
@@ -89,7 +90,7 @@ func (p *inProcess) call(ctx context.Context, out outgoing) (response message) {
 			response.Error.Data = literal(answer.Error.Data)
 		}
 	default:
-		response.Result = answer.Result
+		response.Result = carried.unpack(answer.Result)
 	}
 	return response
 }

@@ -1,10 +1,10 @@
 package mcpserver
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 	"strings"
 	"sync"
 
@@ -82,11 +82,19 @@ func unsupportedRevision(requested string) *Error {
 
 // withRequiredFields adds what 2026-07-28 requires of a result and an older server does not send.
 func withRequiredFields(method string, result json.RawMessage) json.RawMessage {
+	cacheable := strings.HasSuffix(method, "/list") || method == "resources/read" || method == "server/discover"
+	// The usual shapes of a tool's result, which may be large, need no parsing.
+	switch {
+	case cacheable:
+	case bytes.HasSuffix(result, []byte(`,"resultType":"complete"}`)):
+		return result
+	case bytes.HasPrefix(result, []byte(`{"`)) && !bytes.Contains(result, []byte(`"resultType"`)):
+		return append([]byte(`{"resultType":"complete",`), result[1:]...)
+	}
 	fields := ParseObject(result)
 	if !fields.Has("resultType") {
 		fields["resultType"] = json.RawMessage(`"complete"`)
 	}
-	cacheable := strings.HasSuffix(method, "/list") || slices.Contains([]string{"resources/read", "server/discover"}, method)
 	if cacheable && !fields.Has("ttlMs") && fields.Text("resultType") == "complete" {
 		fields["ttlMs"], fields["cacheScope"] = json.RawMessage("0"), json.RawMessage(`"private"`)
 	}
