@@ -3,12 +3,13 @@
 # The tag of the last release, which proto/ and sdk/ must not break. There is none yet.
 LAST_RELEASE :=
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+FUZZTIME ?= 30s
 
 EXTERNAL := go test -count=1 -timeout 30m -tags external
 OFFLINE := scripts/loopback-only.sh
 BENCH := $(OFFLINE) $(EXTERNAL) -run '^$$' -bench
 
-.PHONY: build test race lint proto compat cross bench bench-run bench-probe bench-gateway bench-storybook \
+.PHONY: build test race fuzz lint proto compat cross bench bench-run bench-probe bench-gateway bench-storybook \
 	test-faults test-claude-sdk test-probe test-conformance test-clients test-storybook test-sources test-examples test-shipping
 
 build:
@@ -19,8 +20,12 @@ test:
 
 # GOFLAGS also reaches the program that the end-to-end tests build, which otherwise sleeps for a second at each exit.
 race:
-	GORACE=atexit_sleep_ms=0 GOFLAGS="$$(go env GOFLAGS) -race" go test -timeout 30m -skip 'Corpus|Docs' \
+	GORACE=atexit_sleep_ms=0 GOFLAGS="$$(go env GOFLAGS) -race" go test -timeout 30m -skip Corpus \
 		./core/... ./sdk/... ./internal/... ./test/pipeline ./test/gateway ./test/probe
+
+# Not part of CI, whose results must be repeatable.
+fuzz:
+	scripts/fuzz.sh $(FUZZTIME)
 
 # The linter's cache holds file paths. Shared by two checkouts, it reports on the other's files and misses their nolint lines.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
