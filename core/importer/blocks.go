@@ -87,9 +87,7 @@ func (im *importer) obstacle(d *definition) string {
 }
 
 func (im *importer) readsBack(server sdk.Server) bool {
-	var text writer
-	text.server(server, nil)
-	pipeline, _ := config.Parse(im.Pipeline, []byte(text.String()))
+	pipeline, _ := config.Parse(im.Pipeline, []byte(serverBlock(server, nil)))
 	if pipeline == nil {
 		return false
 	}

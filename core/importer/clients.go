@@ -133,7 +133,7 @@ func (im *importer) read(ctx context.Context, c *client) {
 
 // followsOpenProject finds a user's server that a block would tie to the pipeline's folder.
 func (im *importer) followsOpenProject(server sdk.Server) bool {
-	return slices.Contains(each(server.References(), sdk.Part.String), sdk.ProjectRoot().String()) ||
+	return slices.ContainsFunc(server.References(), func(part sdk.Part) bool { return part.Kind == sdk.PartProjectRoot }) ||
 		len(server.Cwd) == 0 && emit.HasRelativePath(server, im.root)
 }
 
@@ -158,7 +158,10 @@ func (c *client) warn(server sdk.Server, clause, remedy string) {
 
 func isBridge(server sdk.Server) bool {
 	program := strings.TrimSuffix(filepath.Base(server.Command.String()), ".exe")
-	args := each(server.Args, sdk.Value.String)
+	var args []string
+	for _, arg := range server.Args {
+		args = append(args, arg.String())
+	}
 	// A bridge with absolute paths names its pipeline by file, not by ID.
 	return program == "mcpipe" && (slices.Contains(args, "--pipeline") || slices.Contains(args, "-f") && (args[0] == "connect" || args[0] == "serve"))
 }

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclwrite"
-
+	"github.com/mcpipe/mcpipe/core/config/hcltext"
 	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/document"
 )
 
 const heading = "# `mcpipe plan` shows what this file would change, and `mcpipe run` makes the changes.\n"
@@ -16,7 +16,7 @@ const heading = "# `mcpipe plan` shows what this file would change, and `mcpipe 
 const firstServer = `
 # A server inside mcpipe, which needs no setup. Try ` + "`mcpipe probe`" + `, then replace it.
 server "example" {
-builtin = "example"
+  builtin = "example"
 }
 `
 
@@ -40,38 +40,54 @@ const examples = `
 `
 
 func (im *importer) render() []byte {
-	var w writer
-	w.WriteString(heading)
+	var text strings.Builder
+	text.WriteString(heading)
 	if im.foundNothing() {
 		// A client that is already in use gets no server that nobody asked for.
 		if im.guessedTargets {
-			w.WriteString(firstServer)
+			text.WriteString(firstServer)
 		}
-		w.WriteString(examples)
+		text.WriteString(examples)
 	}
+	add := func(block string) { text.WriteString("\n" + block + "\n") }
 	for _, s := range im.sources {
-		w.source(s)
+		add(sourceBlock(s))
 	}
 	for _, b := range im.blocks {
 		var targets []string
 		if b.renamed {
 			targets = b.holders()
 		}
-		w.server(b.server, targets)
+		add(serverBlock(b.server, targets))
 	}
 	for _, d := range im.kept {
 		if d.doubt != "" && !slices.ContainsFunc(im.blocks, func(b *block) bool { return b.server.Name == d.Name }) {
-			w.block("override", []string{d.Name}, func(w *writer) { w.texts("targets", []string{d.client.name}) })
+			var body hcltext.Body
+			body.Texts("targets", []string{d.client.name})
+			add(hcltext.Block("override", []string{d.Name}, body))
 		}
 	}
-	w.WriteString("\n")
+	text.WriteString(im.targetBlocks())
+	return []byte(text.String())
+}
+
+// targetBlocks lets targets stand together as long as each has one line.
+func (im *importer) targetBlocks() string {
+	var text strings.Builder
+	afterShort := false
 	for _, c := range im.clients {
-		w.block("target", []string{c.name}, func(w *writer) {
-			w.scope(im.Scope)
-			w.texts("exclude", patterns(c.excluded))
-		})
+		var body hcltext.Body
+		body.Text("scope", spelledScope(im.Scope))
+		body.Texts("exclude", patterns(c.excluded))
+		block := hcltext.Block("target", []string{c.name}, body)
+		short := !strings.Contains(block, "\n")
+		if !short || !afterShort {
+			text.WriteString("\n")
+		}
+		text.WriteString(block + "\n")
+		afterShort = short
 	}
-	return hclwrite.Format([]byte(w.String()))
+	return text.String()
 }
 
 // patterns sorts names and makes each match itself alone.
@@ -82,66 +98,74 @@ func patterns(names []string) (escaped []string) {
 	return escaped
 }
 
-func (w *writer) scope(scope string) {
-	if scope != sdk.ScopeProject {
-		w.text("scope", scope)
+// spelledScope is empty for the scope that goes without saying.
+func spelledScope(scope string) string {
+	if scope == sdk.ScopeProject {
+		return ""
 	}
+	return scope
 }
 
-func (w *writer) source(s source) {
+func sourceBlock(s source) string {
+	var body hcltext.Body
+	body.Text("scope", spelledScope(s.scope))
+	body.Text("path", s.path)
+	body.Text("prefix", s.prefix)
+	if s.installed {
+		body.Attribute("installed", "true")
+	}
+	if s.client != nil {
+		var names []string
+		for _, server := range s.servers {
+			names = append(names, server.Name)
+		}
+		body.Texts("include", patterns(names))
+	}
 	labels := []string{s.kind}
 	if s.label != "" {
 		labels = append(labels, s.label)
 	}
-	w.block("source", labels, func(w *writer) {
-		w.scope(s.scope)
-		w.text("path", s.path)
-		w.text("prefix", s.prefix)
-		w.flag("installed", s.installed, true)
-		if s.client != nil {
-			var names []string
-			for _, server := range s.servers {
-				names = append(names, server.Name)
-			}
-			w.texts("include", patterns(names))
-		}
-	})
+	return hcltext.Block("source", labels, body)
 }
 
-func (w *writer) server(s sdk.Server, targets []string) {
-	w.block("server", []string{s.Name}, func(w *writer) {
-		w.text("description", s.Description)
-		w.value("command", s.Command)
-		w.values("args", s.Args)
-		w.value("url", s.URL)
-		if s.Transport != sdk.Stdio {
-			w.text("transport", string(s.Transport))
+func serverBlock(s sdk.Server, targets []string) string {
+	var body hcltext.Body
+	body.Text("description", s.Description)
+	body.Value("command", s.Command)
+	body.Values("args", s.Args)
+	body.Value("url", s.URL)
+	if s.Transport != sdk.Stdio {
+		body.Text("transport", string(s.Transport))
+	}
+	body.Value("cwd", fromRoot(s.Cwd))
+	body.Value("env_file", fromRoot(s.EnvFile))
+	if s.Disabled {
+		body.Attribute("enabled", "false")
+	}
+	if s.Timeout > 0 {
+		body.Text("timeout", strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(s.Timeout.String()))
+	}
+	body.Texts("tools", s.Tools)
+	body.Texts("exclude_tools", slices.Concat(s.ExcludeTools))
+	body.Texts("targets", targets)
+	if s.HeadersHelper != nil {
+		body.Value("headers_helper", s.HeadersHelper.Command)
+	}
+	body.ValueMap("env", s.Env)
+	body.ValueMap("headers", s.Headers)
+	if len(s.Extra) > 0 {
+		extra, _ := json.Marshal(s.Extra) // raw JSON that a loader gave
+		if node, err := document.Parse("", extra, sdk.JSON); err == nil {
+			body.Attribute("extra", hcltext.Literal(node))
 		}
-		w.value("cwd", fromRoot(s.Cwd))
-		w.value("env_file", fromRoot(s.EnvFile))
-		w.flag("enabled", s.Disabled, false)
-		if s.Timeout > 0 {
-			w.text("timeout", strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(s.Timeout.String()))
-		}
-		w.texts("tools", s.Tools)
-		w.texts("exclude_tools", slices.Concat(s.ExcludeTools))
-		w.texts("targets", targets)
-		if s.HeadersHelper != nil {
-			w.value("headers_helper", s.HeadersHelper.Command)
-		}
-		w.valueMap("env", s.Env)
-		w.valueMap("headers", s.Headers)
-		if len(s.Extra) > 0 {
-			extra, _ := json.Marshal(s.Extra) // raw JSON that a loader gave
-			w.json("extra", extra)
-		}
-		if s.OAuth != nil {
-			w.oauth(*s.OAuth)
-		}
-		for _, input := range s.Inputs {
-			w.input(input)
-		}
-	})
+	}
+	if s.OAuth != nil {
+		body.Lines("\n" + oauthBlock(*s.OAuth))
+	}
+	for _, input := range s.Inputs {
+		body.Lines("\n" + inputBlock(input))
+	}
+	return hcltext.Block("server", []string{s.Name}, body)
 }
 
 // fromRoot shortens a path below the project root to the relative path that means the same.
@@ -154,28 +178,32 @@ func fromRoot(path sdk.Value) sdk.Value {
 	return path
 }
 
-func (w *writer) oauth(o sdk.OAuth) {
-	w.block("oauth", nil, func(w *writer) {
-		w.flag("enabled", o.Disabled, false)
-		w.value("client_id", o.ClientID)
-		w.value("client_secret", o.ClientSecret)
-		w.texts("scopes", o.Scopes)
-		w.text("grant", o.Grant)
-		w.text("client_metadata_url", o.ClientMetadataURL)
-		w.text("server_metadata_url", o.ServerMetadataURL)
-		if o.CallbackPort != 0 {
-			w.attribute("callback_port", strconv.Itoa(o.CallbackPort))
-		}
-	})
+func oauthBlock(o sdk.OAuth) string {
+	var body hcltext.Body
+	if o.Disabled {
+		body.Attribute("enabled", "false")
+	}
+	body.Value("client_id", o.ClientID)
+	body.Value("client_secret", o.ClientSecret)
+	body.Texts("scopes", o.Scopes)
+	body.Text("grant", o.Grant)
+	body.Text("client_metadata_url", o.ClientMetadataURL)
+	body.Text("server_metadata_url", o.ServerMetadataURL)
+	if o.CallbackPort != 0 {
+		body.Attribute("callback_port", strconv.Itoa(o.CallbackPort))
+	}
+	return hcltext.Block("oauth", nil, body)
 }
 
-func (w *writer) input(input sdk.Input) {
-	w.block("input", []string{input.ID}, func(w *writer) {
-		w.text("description", input.Description)
-		w.flag("secret", input.Secret, true)
-		if input.Default != nil {
-			w.attribute("default", quote(*input.Default))
-		}
-		w.texts("choices", input.Choices)
-	})
+func inputBlock(input sdk.Input) string {
+	var body hcltext.Body
+	body.Text("description", input.Description)
+	if input.Secret {
+		body.Attribute("secret", "true")
+	}
+	if input.Default != nil {
+		body.Attribute("default", hcltext.Quote(*input.Default))
+	}
+	body.Texts("choices", input.Choices)
+	return hcltext.Block("input", []string{input.ID}, body)
 }

@@ -9,10 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/hashicorp/hcl/v2/hclwrite"
-	"github.com/zclconf/go-cty/cty"
-
+	"github.com/mcpipe/mcpipe/core/config/hcltext"
 	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/core/secret"
 	"github.com/mcpipe/mcpipe/internal/diag"
@@ -46,17 +43,20 @@ func (r Request) serverBlock(server sdk.Server, name, comment string) (Addition,
 		}
 		return sdk.Variable(addition.keepOut(resolve.VariableName(addition.Name, literal.Name), literal.Name, literal.Text))
 	})
-	b := newBlock(comment, "server", addition.Name)
-	b.value("command", server.Command)
-	b.list("args", server.Args)
-	b.value("cwd", server.Cwd)
-	b.value("url", server.URL)
-	if len(server.URL) > 0 {
-		b.value("transport", sdk.Text(string(server.Transport)))
+	var body hcltext.Body
+	if comment != "" {
+		body.Lines(comment)
 	}
-	b.object("env", server.Env)
-	b.object("headers", server.Headers)
-	addition.Block = b.String()
+	body.Value("command", server.Command)
+	body.Values("args", server.Args)
+	body.Value("cwd", server.Cwd)
+	body.Value("url", server.URL)
+	if len(server.URL) > 0 {
+		body.Text("transport", string(server.Transport))
+	}
+	body.ValueMap("env", server.Env)
+	body.ValueMap("headers", server.Headers)
+	addition.Block = hcltext.Block("server", []string{addition.Name}, body)
 	return addition, nil
 }
 
@@ -130,83 +130,6 @@ func withReferences(text string) sdk.Value {
 		value, end = sdk.Join(value, sdk.Text(text[end:at[0]]), sdk.Variable(text[at[2]:at[3]])), at[1]
 	}
 	return sdk.Join(value, sdk.Text(text[end:]))
-}
-
-// block is HCL text in the making. Empty attributes are left out.
-type block struct{ text strings.Builder }
-
-func newBlock(comment, kind string, labels ...string) *block {
-	b := &block{}
-	b.text.WriteString(kind)
-	for _, label := range labels {
-		b.text.WriteString(` "` + escape(label) + `"`)
-	}
-	b.text.WriteString(" {\n")
-	if comment != "" {
-		b.text.WriteString(comment + "\n")
-	}
-	return b
-}
-
-func (b *block) value(name string, value sdk.Value) {
-	if len(value) > 0 {
-		fmt.Fprintf(&b.text, "%s = %s\n", name, spell(value))
-	}
-}
-
-func (b *block) list(name string, values []sdk.Value) {
-	var items []string
-	for _, value := range values {
-		items = append(items, spell(value))
-	}
-	if len(items) > 0 {
-		fmt.Fprintf(&b.text, "%s = [%s]\n", name, strings.Join(items, ", "))
-	}
-}
-
-func (b *block) object(name string, values map[string]sdk.Value) {
-	if len(values) == 0 {
-		return
-	}
-	b.text.WriteString(name + " = {\n")
-	for _, key := range sortedKeys(values) {
-		spelt := key
-		if !hclsyntax.ValidIdentifier(key) || key == "for" || key == "null" {
-			spelt = spell(sdk.Text(key))
-		}
-		fmt.Fprintf(&b.text, "%s = %s\n", spelt, spell(values[key]))
-	}
-	b.text.WriteString("}\n")
-}
-
-// String returns the block in HCL's usual layout, without a last line end.
-func (b *block) String() string { return string(hclwrite.Format([]byte(b.text.String() + "}"))) }
-
-// spell writes text and variables as an HCL expression.
-func spell(value sdk.Value) string {
-	if len(value) == 1 && value[0].Kind == sdk.PartVariable {
-		return "env." + value[0].Text
-	}
-	var spelt strings.Builder
-	for i, part := range value {
-		text := escape(part.Text)
-		switch {
-		case part.Kind != sdk.PartText:
-			text = part.String()
-		case i < len(value)-1 && strings.HasSuffix(text, "$"):
-			text = text[:len(text)-1] + `\u0024` // or it would escape the reference after it
-		}
-		spelt.WriteString(text)
-	}
-	return `"` + spelt.String() + `"`
-}
-
-func escape(text string) string {
-	quoted := string(hclwrite.TokensForValue(cty.StringVal(text)).Bytes())
-	// HCL does not read its own escape back when another $ or % comes before it.
-	return regexp.MustCompile(`\${3,}\{|%{3,}\{`).ReplaceAllStringFunc(quoted[1:len(quoted)-1], func(run string) string {
-		return strings.Repeat(fmt.Sprintf(`\u%04x`, run[0]), len(run)-2) + "{"
-	})
 }
 
 func sortedKeys[V any](values map[string]V) []string { return slices.Sorted(maps.Keys(values)) }

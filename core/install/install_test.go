@@ -138,13 +138,13 @@ func TestPackageBlocks(t *testing.T) {
 		"pip:b[cli]==1.0":            `["b[cli]@1.0", "arg"]`,
 		"nuget:A.B@1.0.0":            `["A.B@1.0.0", "--yes", "--", "arg"]`,
 		"docker:localhost:5000/b:v1": `["run", "-i", "--rm", "-e", "LEVEL", "localhost:5000/b:v1", "arg"]`,
-		"docker:b@" + digest:         `"b@` + digest + `", "arg"]`,
+		"docker:b@" + digest:         `"b@` + digest + `", "arg", ]`,
 	} {
 		addition, err := Prepare(t.Context(), Request{Ref: ref, Words: []string{"arg"}, Env: []string{"LEVEL=2"}, Checker: Checker{Skip: true}})
 		if err != nil {
 			t.Fatal(err)
 		}
-		testkit.Contains(t, addition.Block, want, `LEVEL = "2"`)
+		testkit.Contains(t, strings.Join(strings.Fields(addition.Block), " "), want, `LEVEL = "2"`)
 		testkit.Lacks(t, addition.Block, followMark)
 	}
 	for _, ref := range []string{"npm:--registry=x", "npm:", "npm:./dir", "npm:a@file:x", "npm:user/repo", "npm:a.tgz", "pip:-e", "pip:a @ x", "nuget:-a", "docker:--help"} {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/core/config/hcltext"
 	"github.com/mcpipe/mcpipe/core/probe"
 	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/core/secret"
@@ -46,17 +47,17 @@ func (r Request) fromRegistry(ctx context.Context) (Addition, error) {
 	if err := r.Checker.checkListed(ctx, plan.Server); err != nil {
 		addition.warn(err)
 	}
-	b := newBlock("", "source", "registry", addition.Name)
-	b.value("name", sdk.Text(name))
+	var body hcltext.Body
+	body.Text("name", name)
 	if version != "latest" {
-		b.value("version", sdk.Text(version))
+		body.Text("version", version)
 	}
-	b.value("url", sdk.Text(r.Registry.URL))
-	b.value("token_env", sdk.Text(r.RegistryTokenEnv))
-	b.value("prefer", sdk.Text(choices.Prefer))
-	b.object("values", textValues(choices.Values))
-	b.object("variables", textValues(choices.Variables))
-	addition.Block = b.String()
+	body.Text("url", r.Registry.URL)
+	body.Text("token_env", r.RegistryTokenEnv)
+	body.Text("prefer", choices.Prefer)
+	body.ValueMap("values", textValues(choices.Values))
+	body.ValueMap("variables", textValues(choices.Variables))
+	addition.Block = hcltext.Block("source", []string{"registry", addition.Name}, body)
 	return addition, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/mcpipe/mcpipe/core/config"
+	"github.com/mcpipe/mcpipe/core/config/hcltext"
 	"github.com/mcpipe/mcpipe/internal/diag"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -86,7 +87,7 @@ func (s *source) follow(ctx context.Context, block *hclsyntax.Block, checker Che
 		if err != nil {
 			return Move{}, err
 		}
-		s.text = s.text[:arg.Range().Start.Byte] + spell(sdk.Text(latest.spec())) + s.text[arg.Range().End.Byte:]
+		s.text = s.text[:arg.Range().Start.Byte] + hcltext.Quote(latest.spec()) + s.text[arg.Range().End.Byte:]
 		return Move{Name: block.Labels[0], Pin: ref, From: present.version, To: latest.version}, nil
 	}
 	return Move{}, failure(fmt.Sprintf("the server %q follows %s, which is not among its args", block.Labels[0], ref), "Correct the comment, or delete it.")
