@@ -2,12 +2,15 @@ package emit
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/mcpipe/mcpipe/core/merge"
 	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/core/secret"
+	"github.com/mcpipe/mcpipe/core/xdg"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -55,7 +58,17 @@ func (t *Target) invocation(name string, args []string) sdk.Server {
 	for _, arg := range args {
 		server.Args = append(server.Args, sdk.Text(arg))
 	}
+	t.passFolders(&server)
 	return server
+}
+
+// passFolders lets a bridge find moved folders, though its client withholds the environment or never saw the shell's.
+func (t *Target) passFolders(bridge *sdk.Server) {
+	for _, name := range xdg.Variables() {
+		if dir := os.Getenv(name); t.absolute() && filepath.IsAbs(dir) {
+			bridge.Env[name] = sdk.Text(dir)
+		}
+	}
 }
 
 // passVariables gives a bridge what it needs to resolve a server.
@@ -80,8 +93,8 @@ func (t *Target) passVariables(ctx context.Context, bridge *sdk.Server, server s
 		if t.Inline() {
 			lookup := sdk.Server{Name: server.Name, Command: sdk.Value{part}, EnvFile: server.EnvFile}
 			bridge.Env[part.Text] = t.inline(ctx, lookup).Command
-		} else if at, listed := slices.BinarySearch(bridge.Forward, part.Text); !listed {
-			bridge.Forward = slices.Insert(bridge.Forward, at, part.Text)
+		} else {
+			bridge.Forward = append(bridge.Forward, part.Text)
 		}
 	}
 	bridge.Forward = slices.Compact(slices.Sorted(slices.Values(slices.Concat(bridge.Forward, server.Forward))))

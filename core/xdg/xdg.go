@@ -43,3 +43,8 @@ func Find() (Dirs, error) {
 		Plugins: filepath.Join(base("XDG_DATA_HOME", ".local/share", "data"), "plugins"),
 	}, nil
 }
+
+// Variables names those that move mcpipe's folders, or the files of clients that are its sources.
+func Variables() []string {
+	return []string{"XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"}
+}

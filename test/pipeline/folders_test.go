@@ -1,0 +1,22 @@
+package pipeline_test
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/mcpipe/mcpipe/internal/testkit"
+)
+
+func TestABridgeFindsMovedFolders(t *testing.T) {
+	p := project(t, "server \"time\" { builtin = \"example\" }\n"+codex+cursor+"target \"codex\" { scope = \"user\" }\n", nil)
+	p.Run(0, "run")
+	testkit.Lacks(t, p.Read("~/.codex/config.toml"), "cache")
+	committed := tree(t, p.Dir, false)
+
+	p.Env = append(p.Env, "XDG_CACHE_HOME="+p.Path("~/cache"), "XDG_DATA_HOME=relative")
+	p.Run(0, "run")
+	equal(t, tree(t, p.Dir, false), committed)
+	var env map[string]string
+	must(t, json.Unmarshal([]byte(at(t, p, "~/.codex/config.toml", "mcp_servers", "time", "env")), &env))
+	equal(t, env, map[string]string{"XDG_CACHE_HOME": p.Path("~/cache")})
+}
