@@ -75,6 +75,8 @@ func (im *importer) obstacle(d *definition) string {
 		return d.doubt
 	case !slices.ContainsFunc(d.entries, func(entry sdk.Entry) bool { return entry.Key.Name == d.Name }):
 		return "mcpipe would not write it to the same place, under the same name"
+	case slices.ContainsFunc(d.Inputs, func(input sdk.Input) bool { return d.client.inputUsers[input.ID] > 1 }):
+		return "it shares a prompt with another server, and each block would ask by itself"
 	}
 	server, _, ok := extractSecrets(d.Server)
 	if !ok {

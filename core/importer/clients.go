@@ -29,6 +29,8 @@ type client struct {
 	file     *edit.File
 	// excluded names the servers that it must not get, since it has them in another way.
 	excluded []string
+	// inputUsers counts the servers that use each prompted input.
+	inputUsers map[string]int
 }
 
 // definition is a server as one client has it.
@@ -101,7 +103,7 @@ func (im *importer) read(ctx context.Context, c *client) {
 	settings := im.settings()
 	settings.Scope = im.Scope
 	loaded := im.load(ctx, c.name, settings)[0]
-	c.diagnostics = loaded.Diagnostics
+	c.diagnostics, c.inputUsers = loaded.Diagnostics, map[string]int{}
 	for _, server := range loaded.Servers {
 		if isBridge(server) {
 			c.warn(server, "runs through another pipeline, so it was not imported", "Keep that pipeline, or write the server's block yourself and remove this entry.")
@@ -111,6 +113,9 @@ func (im *importer) read(ctx context.Context, c *client) {
 		if c.diagnostics = append(c.diagnostics, warnings...); err != nil {
 			c.warn(server, "was not imported: "+diag.From(err).Summary, diag.From(err).Remedy)
 			continue
+		}
+		for _, input := range normal.Inputs {
+			c.inputUsers[input.ID]++
 		}
 		d := &definition{Server: normal, client: c}
 		switch {

@@ -348,3 +348,15 @@ func TestInitTakesAFolder(t *testing.T) {
 	p.Run(0, "init", "app")
 	testkit.Contains(t, p.Read("app/pipeline.hcl"), `server "db"`)
 }
+
+func TestServersThatShareAPromptKeepIt(t *testing.T) {
+	const shared = `{"inputs": [{"id": "org", "type": "promptString", "description": "Your organisation"}],
+		"servers": {"a": {"command": "a", "args": ["${input:org}"]}, "b": {"command": "b", "args": ["${input:org}"]}}}`
+	p, output := initialise(t, map[string]string{".vscode/mcp.json": shared, ".cursor/mcp.json": "{}"})
+	testkit.Contains(t, output, "shares a prompt")
+	settle(p)
+	testkit.Contains(t, p.Read(".cursor/mcp.json"), "A_ORG", "B_ORG")
+	if got := p.Read(".vscode/mcp.json"); got != shared {
+		t.Errorf("VS Code's file is now\n%s", got)
+	}
+}
