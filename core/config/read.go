@@ -8,19 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/mcpipe/mcpipe/internal/diag"
+	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
-)
-
-const (
-	maxSize  = 64 << 20
-	maxDepth = 200
 )
 
 // Read parses the pipeline file at an absolute path. The pipeline is nil if there is an error.
@@ -42,28 +36,28 @@ func readBounded(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxSize+1))
-	if len(text) > maxSize {
-		return nil, fmt.Errorf("it is over the limit of %d MiB", maxSize>>20)
+	text, err := io.ReadAll(io.LimitReader(file, syntax.MaxSize+1))
+	if len(text) > syntax.MaxSize {
+		return nil, fmt.Errorf("it is over the limit of %d MiB", syntax.MaxSize>>20)
 	}
 	return text, err
 }
 
 // Parse is [Read] for text that is not on disk yet.
 func Parse(path string, text []byte) (*Pipeline, sdk.Diagnostics) {
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	if err != nil || !utf8.Valid(decoded) {
-		return nil, sdk.Diagnostics{{
-			Severity: sdk.Error, File: path, Summary: "the pipeline is neither UTF-8 nor UTF-16 with a byte order mark",
-			Remedy: "Save it as UTF-8.",
-		}}
+	source, err := syntax.Decode(path, text)
+	if err != nil {
+		failure := diag.From(err)
+		failure.Remedy = "Save it as UTF-8."
+		return nil, sdk.Diagnostics{failure}
 	}
+	decoded := source.Text
 	if !bytes.Contains(decoded, []byte("\n")) {
 		decoded = bytes.ReplaceAll(decoded, []byte("\r"), []byte("\n")) // HCL does not know CR alone as a line end
 	}
 	if line := tooDeep(decoded); line > 0 {
 		return nil, sdk.Diagnostics{{
-			Severity: sdk.Error, File: path, Line: line, Summary: fmt.Sprintf("the pipeline is nested past the limit of %d levels", maxDepth),
+			Severity: sdk.Error, File: path, Line: line, Summary: fmt.Sprintf("the pipeline is nested past the limit of %d levels", syntax.MaxDepth),
 			Remedy: "Close the brackets that are open here.",
 		}}
 	}
@@ -89,7 +83,7 @@ func tooDeep(text []byte) int {
 		case '\n':
 			line++
 		case '(', '[', '{':
-			if depth++; depth > maxDepth {
+			if depth++; depth > syntax.MaxDepth {
 				return line
 			}
 		case ')', ']', '}':

@@ -4,16 +4,15 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/joho/godotenv"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
-// ReadEnvFile reads a file of NAME=value lines.
-func ReadEnvFile(path string) (map[string]string, error) {
+func readEnvFile(path string) (map[string]string, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the env_file: %w", err)
@@ -21,15 +20,15 @@ func ReadEnvFile(path string) (map[string]string, error) {
 	return ParseEnvFile(path, data)
 }
 
-// ParseEnvFile is [ReadEnvFile] for content that is not on disk yet.
+// ParseEnvFile reads NAME=value lines. path is the file to cite in errors.
 func ParseEnvFile(path string, data []byte) (map[string]string, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	source, err := syntax.Decode(path, data)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the env_file %s: %w", path, err)
+		return nil, err
 	}
 	// The library would expand $NAME, which cuts a password such as pa$WORD short.
 	const dollar = "\uF8FF"
-	values, err := godotenv.UnmarshalBytes(bytes.ReplaceAll(data, []byte("$"), []byte(dollar)))
+	values, err := godotenv.UnmarshalBytes(bytes.ReplaceAll(source.Text, []byte("$"), []byte(dollar)))
 	if err != nil {
 		// Its error quotes the file, secrets and all.
 		return nil, sdk.Diagnostic{
@@ -38,7 +37,7 @@ func ParseEnvFile(path string, data []byte) (map[string]string, error) {
 		}
 	}
 	for name, value := range values {
-		values[name] = string(bytes.ReplaceAll([]byte(value), []byte(dollar), []byte("$")))
+		values[name] = strings.ReplaceAll(value, dollar, "$")
 	}
 	return values, nil
 }

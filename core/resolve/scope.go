@@ -51,7 +51,7 @@ func (s *scope) readEnvFile(ctx context.Context) error {
 		return err
 	}
 	var err error
-	s.file, err = ReadEnvFile(path)
+	s.file, err = readEnvFile(path)
 	for name, value := range s.file {
 		if secret.HideNamed(name, value) != value {
 			s.Secrets.Add(value)
