@@ -13,11 +13,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/mcpipe/mcpipe/core/config"
 	"github.com/mcpipe/mcpipe/core/install"
 	"github.com/mcpipe/mcpipe/core/merge"
-	"github.com/mcpipe/mcpipe/core/pipeline"
-	"github.com/mcpipe/mcpipe/core/state"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -125,22 +122,6 @@ func (a *app) asker(ctx context.Context) func(string) (string, error) {
 	}
 }
 
-// holdPipeline reads the pipeline for a command that changes it, and keeps other runs out until release.
-func (a *app) holdPipeline(ctx context.Context) (options pipeline.Options, parsed *config.Pipeline, release func(), err error) {
-	if options, err = a.pipelineOptions(); err != nil {
-		return options, nil, nil, err
-	}
-	if release, err = state.NewStore(a.dirs.State, options.Path).Hold(ctx); err != nil {
-		return options, nil, nil, err
-	}
-	parsed, diagnostics := config.Read(options.Path)
-	if parsed == nil {
-		release()
-		return options, nil, nil, &pipeline.Invalid{Diagnostics: diagnostics}
-	}
-	return options, parsed, release, nil
-}
-
 type addedJSON struct {
 	envelope
 	Server serverJSON   `json:"server"`
@@ -149,7 +130,7 @@ type addedJSON struct {
 }
 
 func (a *app) add(ctx context.Context, o addOptions, probeDecided bool) error {
-	path, err := a.pipelinePath()
+	options, err := a.pipelineOptions()
 	if err != nil {
 		return err
 	}
@@ -158,23 +139,23 @@ func (a *app) add(ctx context.Context, o addOptions, probeDecided bool) error {
 	if err != nil {
 		return err
 	}
-	loaded, server, err := a.saveAddition(ctx, &addition, o.Name != "")
+	added, err := install.Add(ctx, options, addition, o.Name != "")
 	if err != nil {
 		return err
 	}
-	view := a.maskedView(server)
-	if a.report(addition.Diagnostics); !a.json {
+	view := a.maskedView(added.Server)
+	if a.report(added.Diagnostics); !a.json {
 		verb := "runs"
-		if len(server.URL) > 0 {
+		if view.URL != "" {
 			verb = "connects to"
 		}
-		a.printf("Added to %s:\n\n%s\n\nIt %s: %s\n", a.shortPath(path), printable(addition.Block), verb, printable(view.endpoint()))
+		a.printf("Added to %s:\n\n%s\n\nIt %s: %s\n", a.shortPath(options.Path), printable(addition.Block), verb, printable(view.endpoint()))
 	}
 	if !probeDecided && o.Ask != nil {
 		answer, _ := o.Ask("Start it once now, to list its tools? [y/N] ") // no answer is no consent
 		o.probe = strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
 	}
-	result := addedJSON{envelope: newEnvelope(addition.Diagnostics), Server: view, Block: addition.Block}
+	result := addedJSON{envelope: newEnvelope(added.Diagnostics), Server: view, Block: addition.Block}
 	var failed error
 	if o.probe {
 		for name, value := range addition.Secrets {
@@ -183,14 +164,14 @@ func (a *app) add(ctx context.Context, o addOptions, probeDecided bool) error {
 				return err
 			}
 		}
-		failed = a.probeAdded(ctx, loaded, server, cmp.Or(o.from.timeout, firstStartTimeout), &result)
+		failed = a.probeAdded(ctx, added, cmp.Or(o.from.timeout, firstStartTimeout), &result)
 	}
 	switch {
 	case a.json:
 		return cmp.Or(a.printServerJSON(result), failed)
 	case failed != nil:
-		fmt.Fprintf(a.stderr, "The block is saved all the same. `mcpipe remove %s` takes it out.\n", server.Name)
-	case len(loaded.Config.Targets) == 0:
+		fmt.Fprintf(a.stderr, "The block is saved all the same. `mcpipe remove %s` takes it out.\n", view.Name)
+	case len(added.Loaded.Config.Targets) == 0:
 		fmt.Fprintln(a.stderr, "Next: add a target, such as `target \"claude-code\" {}`, and run `mcpipe run`.")
 	default:
 		fmt.Fprintln(a.stderr, "Next: `mcpipe run` writes it to your clients.")
@@ -198,50 +179,8 @@ func (a *app) add(ctx context.Context, o addOptions, probeDecided bool) error {
 	return failed
 }
 
-// saveAddition loads the longer pipeline first, and saves it only if that gives the new server.
-func (a *app) saveAddition(ctx context.Context, addition *install.Addition, mayReplace bool) (*pipeline.Loaded, merge.Server, error) {
-	options, before, release, err := a.holdPipeline(ctx)
-	if err != nil {
-		return nil, merge.Server{}, err
-	}
-	defer release()
-	after, err := install.Append(before, *addition)
-	if err != nil {
-		return nil, merge.Server{}, err
-	}
-	source := config.OwnSource
-	if len(after.Sources) > len(before.Sources) {
-		source = after.Sources[len(before.Sources)].ID
-	}
-	// The lock file may still have the pin of an earlier block of this name.
-	options.Text, options.Unpin = after.Text, func(s config.Source) bool { return s.ID == source }
-	loaded, err := pipeline.Load(ctx, options)
-	if err != nil {
-		return nil, merge.Server{}, err
-	}
-	server, err := loaded.Server(addition.Name)
-	if err != nil || server.Source != source {
-		return nil, server, &pipeline.Invalid{Diagnostics: append(loaded.Diagnostics, sdk.Diagnostic{
-			Severity: sdk.Error, Summary: fmt.Sprintf("%q does not load, so the pipeline is left as it was", addition.Name),
-		})}
-	}
-	if len(server.Replaced) > 0 && !mayReplace {
-		origin := server.Replaced[0].Origin
-		return nil, server, sdk.Diagnostic{
-			File: origin.File, Line: origin.Line, Summary: fmt.Sprintf("a source already gives a server %q", server.Name),
-			Remedy: "Choose a name with --name. Given this same name, the new server replaces that one.",
-		}
-	}
-	for _, diagnostic := range loaded.Diagnostics {
-		if diagnostic.File == after.Path && diagnostic.Line >= server.Origin.Line && diagnostic.Severity != sdk.Error {
-			addition.Diagnostics = append(addition.Diagnostics, diagnostic)
-		}
-	}
-	return loaded, server, install.Save(before, after, func(lock *state.Lock) { install.SetPins(lock, source, loaded.Lock.Sources[source].Pins) })
-}
-
-func (a *app) probeAdded(ctx context.Context, loaded *pipeline.Loaded, server merge.Server, timeout time.Duration, result *addedJSON) error {
-	findings, err := a.probeLoaded(ctx, loaded, []merge.Server{server}, probeOptions{timeout: timeout})
+func (a *app) probeAdded(ctx context.Context, added *install.Added, timeout time.Duration, result *addedJSON) error {
+	findings, err := a.probeLoaded(ctx, added.Loaded, []merge.Server{added.Server}, probeOptions{timeout: timeout})
 	if err != nil {
 		return err
 	}

@@ -2,14 +2,10 @@ package main
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpipe/mcpipe/core/config"
 	"github.com/mcpipe/mcpipe/core/install"
-	"github.com/mcpipe/mcpipe/core/state"
-	"github.com/mcpipe/mcpipe/sdk"
 )
 
 func newRemoveCommand(a *app) *cobra.Command {
@@ -20,24 +16,13 @@ func newRemoveCommand(a *app) *cobra.Command {
 		ValidArgsFunction: a.completeServers,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name := args[0]
-			_, before, release, err := a.holdPipeline(cmd.Context())
+			options, err := a.pipelineOptions()
 			if err != nil {
 				return err
 			}
-			defer release()
-			after, err := install.Remove(before, name)
+			notes, err := install.Remove(cmd.Context(), options, name)
 			if err != nil {
 				return err
-			}
-			if err := install.Save(before, after, func(lock *state.Lock) { install.Forget(lock, after, name) }); err != nil {
-				return err
-			}
-			var notes sdk.Diagnostics
-			if at := slices.IndexFunc(after.Overrides, func(o config.Override) bool { return o.Name == name }); at >= 0 {
-				notes = append(notes, sdk.Diagnostic{
-					Severity: sdk.Note, File: after.Path, Line: after.Overrides[at].Line,
-					Summary: fmt.Sprintf("the override of %q is still here", name), Remedy: "Delete it, unless a source gives a server of that name.",
-				})
 			}
 			if a.report(notes); a.json {
 				return a.printJSON(struct {
@@ -45,7 +30,7 @@ func newRemoveCommand(a *app) *cobra.Command {
 					Removed string `json:"removed"`
 				}{newEnvelope(notes), name})
 			}
-			a.printf("Removed %q from %s.\n", name, a.shortPath(after.Path))
+			a.printf("Removed %q from %s.\n", name, a.shortPath(options.Path))
 			fmt.Fprintln(a.stderr, "Next: `mcpipe run` takes it out of your clients.")
 			return nil
 		},

@@ -10,10 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpipe/mcpipe/core/config"
 	"github.com/mcpipe/mcpipe/core/install"
 	"github.com/mcpipe/mcpipe/core/pipeline"
-	"github.com/mcpipe/mcpipe/core/state"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -58,48 +56,20 @@ type serverChange struct {
 	After  *serverJSON `json:"after,omitempty"`
 }
 
-func (a *app) update(ctx context.Context, name string, timeout time.Duration) (result updateJSON, err error) {
-	options, parsed, release, err := a.holdPipeline(ctx)
+func (a *app) update(ctx context.Context, name string, timeout time.Duration) (updateJSON, error) {
+	options, err := a.pipelineOptions()
 	if err != nil {
-		return result, err
+		return updateJSON{}, err
 	}
-	defer release()
-	lock, err := state.ReadLock(parsed.Path, parsed.Text)
+	updated, err := install.Update(ctx, options, name, timeout)
 	if err != nil {
-		return result, err
+		return updateJSON{}, err
 	}
-	// The old servers are only for comparing, so they are not worth a download.
-	options.Text, options.Offline = parsed.Text, true
-	before, err := pipeline.Load(ctx, options)
-	if err != nil {
-		return result, err
+	result := updateJSON{newEnvelope(updated.Diagnostics), append([]install.Move{}, updated.Moves...), []serverChange{}}
+	for _, source := range updated.Sources {
+		result.Servers = append(result.Servers, a.serverChanges(updated.Before, updated.After, source)...)
 	}
-	server, unknown := before.Server(name)
-	options.Unpin = func(source config.Source) bool { return name == "" || source.Is(name) || source.ID == server.Source }
-	if name != "" && unknown != nil && !slices.ContainsFunc(parsed.Sources, options.Unpin) {
-		return result, unknown
-	}
-	packages, err := install.UpdatePackages(ctx, parsed, name, install.Checker{Dir: parsed.Root, Timeout: timeout})
-	if err != nil {
-		return result, err
-	}
-	options.Text, options.Offline = packages.Pipeline.Text, false
-	after, err := pipeline.Load(ctx, options)
-	if err != nil {
-		return result, err
-	}
-	result = updateJSON{newEnvelope(append(packages.Diagnostics, after.Diagnostics...)), []install.Move{}, []serverChange{}}
-	err = install.Save(parsed, packages.Pipeline, func(saved *state.Lock) {
-		for _, source := range parsed.Sources {
-			pins := after.Lock.Sources[source.ID].Pins
-			if moves := install.Moves(source.Name(), lock.Sources[source.ID].Pins, pins); len(moves) > 0 && options.Unpin(source) {
-				install.SetPins(saved, source.ID, pins)
-				result.Pins, result.Servers = append(result.Pins, moves...), append(result.Servers, a.serverChanges(before, after, source.ID)...)
-			}
-		}
-	})
-	result.Pins, result.Servers = append(result.Pins, packages.Moves...), append(result.Servers, a.serverChanges(before, after, config.OwnSource)...)
-	return result, err
+	return result, nil
 }
 
 // serverChanges compares the servers of one source.

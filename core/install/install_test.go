@@ -38,19 +38,19 @@ func parse(t fataler, text string) *config.Pipeline {
 func TestAddThenRemoveRestoresEveryByte(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		lines := rapid.SliceOfN(rapid.SampledFrom([]string{"", "  ", "# é", "/* a */", `source "vscode" {} // x`, "source   \"github\" {\n\treadonly=true\n}"}), 0, 4).Draw(r, "lines")
-		text := strings.ReplaceAll(strings.Join(lines, "\n"), "\n", rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(r, "eol"))
+		text := strings.ReplaceAll(strings.Join(lines, "\n"), "\n", rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(r, "eol"))
 		text, _ = rapid.SampledFrom([]encoding.Encoding{
 			encoding.Nop, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 		}).Draw(r, "encoding").NewEncoder().String(text)
 		pipeline := parse(r, text)
 		var err error
 		for _, name := range []string{"a", "b"} {
-			if pipeline, err = Append(pipeline, Addition{Name: name, Block: "server \"" + name + "\" {\n  command = \"x\"\n}"}); err != nil || !strings.HasPrefix(string(pipeline.Text), text) {
+			if pipeline, err = withBlock(pipeline, Addition{Name: name, Block: "server \"" + name + "\" {\n  command = \"x\"\n}"}); err != nil || !strings.HasPrefix(string(pipeline.Text), text) {
 				r.Fatalf("adding gives %v, %v", pipeline, err)
 			}
 		}
 		for _, name := range rapid.Permutation([]string{"a", "b"}).Draw(r, "order") {
-			if pipeline, err = Remove(pipeline, name); err != nil {
+			if pipeline, err = withoutBlock(pipeline, name); err != nil {
 				r.Fatal(err)
 			}
 		}
@@ -82,7 +82,7 @@ func TestRemoveKeepsNeighbours(t *testing.T) {
 		"server \"a\" { command = \"x\" } # why\n":             " # why\n",
 		"source \"github\" \"a\" {}\n\ntarget \"cursor\" {}\n": "target \"cursor\" {}\n",
 	} {
-		if got, err := Remove(parse(t, before), "a"); err != nil || string(got.Text) != want {
+		if got, err := withoutBlock(parse(t, before), "a"); err != nil || string(got.Text) != want {
 			t.Errorf("%q gives %v, %v", before, got, err)
 		}
 	}

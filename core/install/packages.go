@@ -109,7 +109,7 @@ func (c Checker) pin(ctx context.Context, wanted pkg) (pkg, error) {
 	case c.Offline:
 		return wanted, failure(fmt.Sprintf("%s cannot be looked up while mcpipe is offline", wanted), "Leave out --offline, or give an exact version and --no-check.")
 	}
-	if err := cmp.Or(MissingRuntime(wanted.system.runtime), MissingRuntime(wanted.system.manager)); err != nil {
+	if err := cmp.Or(missingRuntime(wanted.system.runtime), missingRuntime(wanted.system.manager)); err != nil {
 		return wanted, err
 	}
 	timeout := cmp.Or(c.Timeout, defaultTimeout)

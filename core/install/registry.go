@@ -142,7 +142,7 @@ func (c Checker) checkListed(ctx context.Context, server sdk.Server) error {
 	if system == nil {
 		return nil
 	}
-	if err := MissingRuntime(system.runtime); err != nil || c.Skip || server.Origin.Details["package registry"] != "" {
+	if err := missingRuntime(system.runtime); err != nil || c.Skip || server.Origin.Details["package registry"] != "" {
 		return err
 	}
 	wanted, err := system.parse(server.Origin.Details["package"])

@@ -2,18 +2,32 @@ package install
 
 import (
 	"bytes"
+	"context"
 	"maps"
 	"os"
-	"slices"
 
 	"github.com/mcpipe/mcpipe/core/config"
+	"github.com/mcpipe/mcpipe/core/pipeline"
 	"github.com/mcpipe/mcpipe/core/state"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 )
 
-// Save replaces the pipeline, and the lock file if edit changes it. The caller holds [state.Store.Hold].
+// hold reads the pipeline in order to change it, and keeps other runs out until release.
+func hold(ctx context.Context, options pipeline.Options) (parsed *config.Pipeline, release func(), err error) {
+	if release, err = state.NewStore(options.Dirs.State, options.Path).Hold(ctx); err != nil {
+		return nil, nil, err
+	}
+	parsed, diagnostics := config.Read(options.Path)
+	if parsed == nil {
+		release()
+		return nil, nil, &pipeline.Invalid{Diagnostics: diagnostics}
+	}
+	return parsed, release, nil
+}
+
+// save replaces the pipeline that is held, and the lock file if edit changes it.
 // The lock file goes first: a pin without its block does no harm, but a block without its pin would float.
-func Save(before, after *config.Pipeline, edit func(*state.Lock)) error {
+func save(before, after *config.Pipeline, edit func(*state.Lock)) error {
 	if present, err := os.ReadFile(before.Path); err != nil || !bytes.Equal(present, before.Text) {
 		return failure("the pipeline changed while mcpipe was working on it, so nothing was saved", "Run the command again.")
 	}
@@ -33,8 +47,8 @@ func Save(before, after *config.Pipeline, edit func(*state.Lock)) error {
 	return safefile.Write(after.Path, after.Text, 0o644)
 }
 
-// SetPins records a source's pins, and leaves the rest of its record.
-func SetPins(lock *state.Lock, source string, pins map[string]string) {
+// setPins records a source's pins, and leaves the rest of its record.
+func setPins(lock *state.Lock, source string, pins map[string]string) {
 	record := lock.Sources[source]
 	if maps.Equal(record.Pins, pins) {
 		return
@@ -44,14 +58,4 @@ func SetPins(lock *state.Lock, source string, pins map[string]string) {
 	}
 	record.Pins = pins
 	lock.Sources[source] = record
-}
-
-// Forget drops the pins of a server that was removed, and of the sources that the pipeline no longer has.
-// What mcpipe wrote for them stays on record, so that the next run can take it out.
-func Forget(lock *state.Lock, pipeline *config.Pipeline, server string) {
-	delete(lock.Tools, server)
-	delete(lock.Transports, server)
-	maps.DeleteFunc(lock.Sources, func(id string, _ state.Source) bool {
-		return !slices.ContainsFunc(pipeline.Sources, func(source config.Source) bool { return source.ID == id })
-	})
 }

@@ -2,21 +2,15 @@ package install
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
-
-	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"time"
 
 	"github.com/mcpipe/mcpipe/core/config"
-	"github.com/mcpipe/mcpipe/core/config/hcltext"
-	"github.com/mcpipe/mcpipe/internal/diag"
+	"github.com/mcpipe/mcpipe/core/pipeline"
+	"github.com/mcpipe/mcpipe/core/state"
 	"github.com/mcpipe/mcpipe/sdk"
 )
-
-// followMark begins the comment that lets `update` move a version. Without it, a server block is the user's own.
-const followMark = "# mcpipe update follows "
 
 // Move is one pin that changed. From or To is empty for one that came or went.
 type Move struct {
@@ -27,84 +21,76 @@ type Move struct {
 	To   string `json:"to,omitempty"`
 }
 
-// Moves compares a source's pins.
-func Moves(name string, before, after map[string]string) []Move {
-	all := map[string]string{}
-	maps.Copy(all, before)
-	maps.Copy(all, after)
-	var moves []Move
-	for _, pin := range sortedKeys(all) {
-		if before[pin] != after[pin] {
-			moves = append(moves, Move{Name: name, Pin: pin, From: before[pin], To: after[pin]})
-		}
-	}
-	return moves
-}
-
-// Update is a pipeline with newer packages.
-type Update struct {
-	Pipeline    *config.Pipeline
-	Moves       []Move
+// Updated is what [Update] did.
+type Updated struct {
+	Before, After *pipeline.Loaded
+	Moves         []Move
+	// Sources are the IDs of those whose servers may have changed.
+	Sources     []string
 	Diagnostics sdk.Diagnostics
 }
 
-// UpdatePackages returns the pipeline with the latest version in each server block
-// that follows a package, or with a name in that block alone. One that fails does not stop the others.
-func UpdatePackages(ctx context.Context, pipeline *config.Pipeline, name string, checker Checker) (Update, error) {
-	var update Update
-	s, err := open(pipeline)
+// Update moves the pins of the named source or server, or with no name all of them. timeout is for package managers.
+func Update(ctx context.Context, options pipeline.Options, name string, timeout time.Duration) (*Updated, error) {
+	parsed, release, err := hold(ctx, options)
 	if err != nil {
-		return update, err
+		return nil, err
 	}
-	// Last first, so that an edit moves no block that is still to come.
-	for _, block := range slices.Backward(s.blocks) {
-		if block.Type != "server" || name != "" && block.Labels[0] != name {
-			continue
-		}
-		move, err := s.follow(ctx, block, checker)
-		if err != nil {
-			failed := diag.From(err)
-			failed.File, failed.Line = s.path, block.TypeRange.Start.Line
-			update.Diagnostics = slices.Insert(update.Diagnostics, 0, failed)
-		} else if move.From != move.To {
-			update.Moves = slices.Insert(update.Moves, 0, move)
+	defer release()
+	d, err := open(parsed)
+	if err != nil {
+		return nil, err
+	}
+	u := &Updated{}
+	// The old servers are only for comparing, so they are not worth a download.
+	options.Text, options.Offline = parsed.Text, true
+	if u.Before, err = pipeline.Load(ctx, options); err != nil {
+		return nil, err
+	}
+	server, unknown := u.Before.Server(name)
+	var unpinned []string
+	for i, block := range ofType(d.blocks, "source") {
+		if source := parsed.Sources[i]; name == "" || source.Is(name) || goesBy(block, name) || source.ID == server.Source {
+			unpinned = append(unpinned, source.ID)
 		}
 	}
-	update.Pipeline, err = s.pipeline()
-	return update, err
-}
+	if name != "" && unknown != nil && unpinned == nil {
+		return nil, unknown
+	}
 
-func (s *source) follow(ctx context.Context, block *hclsyntax.Block, checker Checker) (Move, error) {
-	at := block.Range()
-	_, comment, follows := strings.Cut(s.text[at.Start.Byte:at.End.Byte], followMark)
-	if !follows {
-		return Move{}, nil
+	followed, failures := d.followPackages(ctx, name, Checker{Dir: parsed.Root, Timeout: timeout})
+	changed, err := d.pipeline()
+	if err != nil {
+		return nil, err
 	}
-	ref, _, _ := strings.Cut(comment, "\n")
-	ref = strings.TrimSpace(ref)
-	if arg, present := pinnedArgument(block, ref); arg != nil {
-		latest, err := checker.pin(ctx, pkg{system: present.system, name: present.name})
-		if err != nil {
-			return Move{}, err
-		}
-		s.text = s.text[:arg.Range().Start.Byte] + hcltext.Quote(latest.spec()) + s.text[arg.Range().End.Byte:]
-		return Move{Name: block.Labels[0], Pin: ref, From: present.version, To: latest.version}, nil
+	options.Text, options.Offline = changed.Text, false
+	options.Unpin = func(source config.Source) bool { return slices.Contains(unpinned, source.ID) }
+	if u.After, err = pipeline.Load(ctx, options); err != nil {
+		return nil, err
 	}
-	return Move{}, failure(fmt.Sprintf("the server %q follows %s, which is not among its args", block.Labels[0], ref), "Correct the comment, or delete it.")
-}
-
-func pinnedArgument(block *hclsyntax.Block, ref string) (hclsyntax.Expression, pkg) {
-	prefix, name, _ := strings.Cut(ref, ":")
-	system, attribute := ecosystemOf(prefix), block.Body.Attributes["args"]
-	if system == nil || attribute == nil {
-		return nil, pkg{}
-	}
-	if list, ok := attribute.Expr.(*hclsyntax.TupleConsExpr); ok {
-		for _, arg := range list.Exprs {
-			if present, err := system.parse(literal(arg)); err == nil && present.name == name {
-				return arg, present
+	err = save(parsed, changed, func(lock *state.Lock) {
+		for _, source := range parsed.Sources {
+			if options.Unpin(source) {
+				u.takePins(lock, source)
 			}
 		}
+	})
+	u.Moves, u.Sources = append(u.Moves, followed...), append(u.Sources, config.OwnSource)
+	u.Diagnostics = append(failures, u.After.Diagnostics...)
+	return u, err
+}
+
+// takePins puts a source's new pins in the lock file, and notes those that moved.
+func (u *Updated) takePins(lock *state.Lock, source config.Source) {
+	before, after := lock.Sources[source.ID].Pins, u.After.Lock.Sources[source.ID].Pins
+	if maps.Equal(before, after) {
+		return
 	}
-	return nil, pkg{}
+	for _, pin := range slices.Compact(slices.Sorted(slices.Values(append(sortedKeys(before), sortedKeys(after)...)))) {
+		if before[pin] != after[pin] {
+			u.Moves = append(u.Moves, Move{Name: source.Name(), Pin: pin, From: before[pin], To: after[pin]})
+		}
+	}
+	u.Sources = append(u.Sources, source.ID)
+	setPins(lock, source.ID, after)
 }

@@ -222,3 +222,14 @@ func TestAddIgnoresThePinOfABlockDeletedByHand(t *testing.T) {
 	p.Run(0, add...)
 	testkit.Contains(t, p.Read("pipeline.lock.json"), `"com.example/crm-mcp from `+remote.URL+`": "2.0.0"`)
 }
+
+func TestUpdateAndRemoveTakeTheRegistrysName(t *testing.T) {
+	t.Parallel()
+	const name = "com.example/crm-mcp"
+	remote, p := sourcetest.NewRegistry(t, crm("1.0.0")), newProject(t)
+	p.Run(0, "add", name, "--registry", remote.URL, "--set", "region=eu")
+	remote.Publish(crm("2.0.0"))
+	testkit.Contains(t, p.Run(0, "update", name).Stdout, "1.0.0  2.0.0")
+	p.Write("pipeline.hcl", p.Read("pipeline.hcl")+"\noverride \"crm\" { enabled = false }\n")
+	testkit.Contains(t, p.Run(0, "remove", name).Stderr, `the override of "crm" is still here`)
+}
