@@ -124,6 +124,14 @@ func TestSSEEndpointOnAnotherOriginIsRefused(t *testing.T) {
 	testkit.Contains(t, fmt.Sprint(err), "not on the server's own origin")
 }
 
+func TestAnEndlessSSEOpeningNamesTheLimit(t *testing.T) {
+	events := newEventStream()
+	events.attach(testkit.Endless("x"))
+	if _, err := readEndpoint(events, nil); !errors.Is(err, ErrMessageTooLarge) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestEndpointIsResolvedAgainAfter401(t *testing.T) {
 	envFile := filepath.Join(t.TempDir(), ".env")
 	var valid atomic.Value

@@ -49,7 +49,9 @@ func startSSE(ctx context.Context, s *Session, remote *remote) (*legacySSE, erro
 func readEndpoint(events *eventStream, base *url.URL) (*url.URL, error) {
 	for {
 		name, data, err := events.next()
-		if err != nil {
+		if errors.Is(err, ErrMessageTooLarge) {
+			return nil, err
+		} else if err != nil {
 			return nil, fmt.Errorf("%w: the stream named no endpoint", ErrNotMCP)
 		}
 		if name != "endpoint" {

@@ -137,15 +137,20 @@ func (p process) stdio() mcp.Transport { return &mcp.CommandTransport{Command: p
 func serveHTTP(tb testing.TB, p *testkit.Project, args ...string) (process, string) {
 	tb.Helper()
 	gateway := command(tb, p, append([]string{"serve", "--http", "127.0.0.1:0"}, args...)...)
-	check(tb, gateway.Start())
+	return gateway, gateway.listen(tb)
+}
+
+func (p process) listen(tb testing.TB) (url string) {
+	tb.Helper()
+	check(tb, p.Start())
 	tb.Cleanup(func() {
-		if gateway.Process.Signal(os.Interrupt) != nil {
-			_ = gateway.Process.Kill()
+		if p.Process.Signal(os.Interrupt) != nil {
+			_ = p.Process.Kill()
 		}
-		_ = gateway.Wait()
+		_ = p.Wait()
 	})
-	gateway.log.await(tb, "/mcp")
-	return gateway, regexp.MustCompile(`http://127\.0\.0\.1:\d+/mcp`).FindString(gateway.log.String())
+	p.log.await(tb, "/mcp")
+	return regexp.MustCompile(`http://127\.0\.0\.1:\d+/mcp`).FindString(p.log.String())
 }
 
 func overHTTP(url string) mcp.Transport { return &mcp.StreamableClientTransport{Endpoint: url} }

@@ -38,12 +38,19 @@ type message struct {
 
 // parse reads one message, or the batch that revision 2025-03-26 allows.
 func parse(data []byte) (messages []*message, batch bool) {
-	var items []json.RawMessage
-	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) || json.Unmarshal(data, &items) != nil || len(items) == 0 {
+	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) {
 		return []*message{parseOne(data)}, false
 	}
-	for _, item := range items {
-		messages = append(messages, parseOne(item))
+	// In a slice, millions of tiny elements would take far more memory than their text.
+	var items [largestBatch + 1]json.RawMessage
+	switch {
+	case json.Unmarshal(data, &items) != nil, items[0] == nil:
+		return []*message{parseOne(data)}, false
+	case items[largestBatch] != nil:
+		return []*message{{invalid: Errorf(mcp.INVALID_REQUEST, "the batch is over the limit of %d messages", largestBatch)}}, false
+	}
+	for i := 0; items[i] != nil; i++ {
+		messages = append(messages, parseOne(items[i]))
 	}
 	return messages, true
 }

@@ -12,6 +12,7 @@ import (
 
 const (
 	largestMessage = 32 << 20
+	largestBatch   = 256
 	// drainTime is how long requests in flight may take once serving is to stop.
 	drainTime = 10 * time.Second
 )

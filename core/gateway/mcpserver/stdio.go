@@ -56,6 +56,7 @@ func eachLine(ctx context.Context, in io.Reader, take func(line []byte)) error {
 	go func() {
 		lines := bufio.NewScanner(in)
 		lines.Buffer(nil, largestMessage+len("\r\n"))
+		lines.Split(scanLinesOnce())
 		for ctx.Err() == nil && lines.Scan() {
 			// PowerShell begins a pipe with a byte order mark.
 			line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF")))
@@ -77,5 +78,18 @@ func eachLine(ctx context.Context, in io.Reader, take func(line []byte)) error {
 		taking.Lock()
 		defer taking.Unlock()
 		return nil
+	}
+}
+
+// scanLinesOnce is [bufio.ScanLines] without its search of the whole line after each read, which is slow for a long one.
+func scanLinesOnce() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
 	}
 }
