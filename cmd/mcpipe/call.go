@@ -99,7 +99,7 @@ func (a *app) readArguments(ctx context.Context, args []string) (json.RawMessage
 		}
 	}
 	if len(data) > mcpclient.MaxMessageBytes {
-		return nil, errors.New("the arguments are over the limit of 32 MiB")
+		return nil, fmt.Errorf("the arguments are over the limit of %d MiB", mcpclient.MaxMessageBytes>>20)
 	}
 	var fields map[string]json.RawMessage
 	err := json.Unmarshal(data, &fields)

@@ -85,7 +85,7 @@ func (a *app) logIn(ctx context.Context, login auth.Login, flags loginFlags, pas
 		}
 	}
 	options := flags.options
-	if !options.ClientCredentials && options.Provider == nil && login.Resource.OAuth.Grant != "client_credentials" {
+	if !options.ClientCredentials && options.Provider == nil && !login.Resource.Unattended() {
 		options.Pasted = pasted()
 	}
 	options.Visit = func(address string) error {

@@ -74,13 +74,13 @@ func (s *Store) Login(ctx context.Context, resource Resource, options LoginOptio
 	switch {
 	case options.Provider != nil:
 		next, err = s.loginByProvider(ctx, t, found, *options.Provider)
-	case options.ClientCredentials, t.unattended():
+	case options.ClientCredentials, t.Unattended():
 		next, err = s.loginAsClient(ctx, t, found)
 	default:
 		next, err = s.loginInBrowser(ctx, t, found, previous, options)
 	}
 	grant := Grant{Issuer: next.Issuer, Scopes: next.Scopes}
-	if err != nil || t.unattended() {
+	if err != nil || t.Unattended() {
 		return grant, err
 	}
 	if next.Client.Secret == t.ClientSecret && !options.KeepSecret {
@@ -179,39 +179,4 @@ func (s *Store) loginByProvider(ctx context.Context, t target, found discovery, 
 	}
 	c := newClient(t.ClientID, t.ClientSecret, found.server)
 	return s.requestToken(ctx, newLogin(found, grantJWTBearer, c), c, grantJWTBearer, url.Values{"assertion": {vouched.AccessToken}})
-}
-
-// Farewell tells of a logout.
-type Farewell struct {
-	// Found is false when there was no login.
-	Found bool
-	// Unrevoked says why the tokens may still work until they expire, though they are gone from here.
-	Unrevoked error
-}
-
-// Logout forgets a resource's tokens and client, and has the issuer revoke them if it offers that.
-func (s *Store) Logout(ctx context.Context, resource Resource) (Farewell, error) {
-	t, err := resource.parse()
-	if err != nil {
-		return Farewell{}, err
-	}
-	file := s.fileOf(t, keyringPatience)
-	if stored, err := file.readRecord(); err != nil || stored.absent() {
-		return Farewell{}, err
-	}
-	farewell := Farewell{Found: true}
-	var last *login
-	err = file.locked(ctx, func() (err error) {
-		if last, _, err = file.read(ctx); errors.Is(err, errKeyring) {
-			farewell.Unrevoked = err
-		} else if err != nil {
-			return err
-		}
-		return file.remove(ctx)
-	})
-	s.slotOf(t).forget()
-	if err == nil && last.token() != "" && last.RevocationEndpoint != "" {
-		farewell.Unrevoked = s.revoke(ctx, last, last.clientFor(t))
-	}
-	return farewell, err
 }

@@ -101,5 +101,5 @@ func (t target) covers(to *url.URL) bool {
 	})
 }
 
-// unattended reports whether the resource gets its tokens with no login.
-func (r Resource) unattended() bool { return r.OAuth.Grant == grantClientCredentials }
+// Unattended reports whether the resource gets its tokens with no login.
+func (r Resource) Unattended() bool { return r.OAuth.Grant == grantClientCredentials }

@@ -42,13 +42,13 @@ func (s *Store) fileOf(t target, keyringTimeout time.Duration) loginFile {
 // slotOf gives all transports of one resource the same slot, so that they renew a token once.
 func (s *Store) slotOf(t target) *slot {
 	key := t.key()
-	if t.unattended() {
+	if t.Unattended() {
 		key = strings.Join(append([]string{key, t.ClientID}, t.OAuth.Scopes...), " ")
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.slots[key] == nil {
-		s.slots[key] = newSlot(s.fileOf(t, keyringHaste), t.unattended())
+		s.slots[key] = newSlot(s.fileOf(t, keyringHaste), t.Unattended())
 	}
 	return s.slots[key]
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"strings"
 	"time"
@@ -129,33 +128,4 @@ func (s *Store) requestToken(ctx context.Context, l login, c client, grant strin
 	}
 	s.hide(&l)
 	return l, nil
-}
-
-// revoke asks the issuer to end a login (RFC 7009). Ending the refresh token ends the whole grant.
-func (s *Store) revoke(ctx context.Context, l *login, c client) error {
-	form := url.Values{"token": {l.AccessToken}, "token_type_hint": {"access_token"}}
-	if l.RefreshToken != "" {
-		form = url.Values{"token": {l.RefreshToken}, "token_type_hint": {"refresh_token"}}
-	}
-	inHeader, err := c.prove(form, l.Issuer)
-	if err != nil {
-		return err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, l.RevocationEndpoint, strings.NewReader(form.Encode()))
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	if inHeader {
-		request.SetBasicAuth(url.QueryEscape(c.ID), url.QueryEscape(c.Secret))
-	}
-	response, err := s.web.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode >= http.StatusMultipleChoices {
-		return fmt.Errorf("the authorization server answered with status %d", response.StatusCode)
-	}
-	return nil
 }

@@ -116,7 +116,7 @@ func (t *transport) send(original *http.Request, token string, again bool) (*htt
 // improve gets a better token than the refused one, where that needs no user.
 func (t *transport) improve(ctx context.Context, v *view, refused *refusal) error {
 	switch {
-	case v.login == nil && t.target.unattended():
+	case v.login == nil && t.target.Unattended():
 		found, err := t.store.discover(ctx, t.target, &refused.challenge)
 		if err != nil {
 			return err
@@ -163,7 +163,7 @@ func (t *transport) giveUp(ctx context.Context, v *view, refused *refusal) error
 	case t.target.Refused == nil && t.store.offersNoLogin(ctx, t.target, refused.challenge):
 		required.Reason, required.WantsToken = "the server asks for credentials, and offers no OAuth login", true
 	}
-	if t.target.unattended() { // no login would help
+	if t.target.Unattended() { // no login would help
 		return fmt.Errorf("the server refuses the token that the client credentials gave: %s", required.Cause())
 	}
 	return required

@@ -31,13 +31,13 @@ func NewGateway(servers []Server, options Options) *Gateway {
 // Describe announces every capability, since a server that has one may still come.
 func (g *Gateway) Describe(ctx context.Context, client *mcpserver.Client) (mcpserver.Identity, error) {
 	var instructions []string
-	for _, u := range g.upstreamsOf(client) {
-		if g.options.Search {
-			break
-		}
-		u.awaitStart(ctx, handshakeWait)
-		if text := strings.TrimSpace(u.info().Instructions); text != "" {
-			instructions = append(instructions, fmt.Sprintf("# Server %s\n\n%s", u.name, text))
+	// The first handshake starts the servers, whether or not it waits for them.
+	if upstreams := g.upstreamsOf(client); !g.options.Search {
+		for _, u := range upstreams {
+			u.awaitStart(ctx, handshakeWait)
+			if text := strings.TrimSpace(u.info().Instructions); text != "" {
+				instructions = append(instructions, fmt.Sprintf("# Server %s\n\n%s", u.name, text))
+			}
 		}
 	}
 	return mcpserver.Identity{

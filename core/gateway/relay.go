@@ -17,6 +17,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/mcpclient"
 )
 
+// lingerTime is how long after its end a call may still be what a server's message is about.
 const lingerTime = 5 * time.Second
 
 // call is a client's request while a server works on it.

@@ -3,8 +3,10 @@ package gateway
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -144,10 +146,7 @@ func (u *upstream) use(ctx context.Context, session *mcpclient.Session) error {
 	}
 	u.mu.Lock()
 	u.session = nil
-	draining := make([]*call, 0, len(u.calls))
-	for _, c := range u.calls {
-		draining = append(draining, c)
-	}
+	draining := slices.Collect(maps.Values(u.calls))
 	u.signal()
 	u.mu.Unlock()
 	grace, cancel := context.WithTimeout(u.manager.life, drainWait)

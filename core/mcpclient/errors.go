@@ -13,14 +13,12 @@ import (
 // The limits on what a server may send.
 const (
 	MaxMessageBytes = 32 << 20
-	MaxPages        = 10_000
-	MaxListingBytes = 64 << 20
+	mostPages       = 10_000
+	largestListing  = 64 << 20
 )
 
 // Causes of a failed request or an ended session, for [errors.Is].
 var (
-	ErrClosed          = errors.New("the connection was closed")
-	ErrSessionExpired  = errors.New("the server has ended the session")
 	ErrMessageTooLarge = errors.New("the server sent a message over the limit of 32 MiB")
 	ErrTooManyPages    = errors.New("the listing is over the limit of 10,000 pages")
 	ErrListingTooLarge = errors.New("the listing is over the limit of 64 MiB")
@@ -28,7 +26,9 @@ var (
 	// ErrNotMCP is wrapped by errors for an answer that is not the protocol.
 	ErrNotMCP = errors.New("the answer is not MCP")
 
-	errStreamEnded = errors.New("the server closed the stream before it answered")
+	errClosed         = errors.New("the connection was closed")
+	errSessionExpired = errors.New("the server has ended the session")
+	errStreamEnded    = errors.New("the server closed the stream before it answered")
 )
 
 // RPCError is a JSON-RPC error. [Session.Request] returns the server's, and

@@ -26,7 +26,7 @@ func (s *Session) ListAll(ctx context.Context, method string) ([]json.RawMessage
 	var all listing
 	seen := map[[sha256.Size]byte]bool{}
 	params := json.RawMessage("{}")
-	for range MaxPages {
+	for range mostPages {
 		result, err := s.Request(ctx, method, params)
 		if err != nil {
 			return nil, err
@@ -69,7 +69,7 @@ func (l *listing) add(array json.RawMessage) error {
 		if err := decoder.Decode(&item); err != nil {
 			return err
 		}
-		if l.size += len(item) + itemOverhead; l.size > MaxListingBytes {
+		if l.size += len(item) + itemOverhead; l.size > largestListing {
 			return ErrListingTooLarge
 		}
 		l.items = append(l.items, item)

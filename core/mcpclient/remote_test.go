@@ -234,7 +234,7 @@ func TestSessionIDIsEchoedAndEnded(t *testing.T) {
 	testkit.Contains(t, strings.Join(seen.with(""), "\n"), "POST notifications/initialized abc 2025-06-18", "DELETE  abc 2025-06-18")
 
 	session := connect(t, server, Options{})
-	if _, err := session.Request(patient(t), "ping", nil); !errors.Is(err, ErrSessionExpired) || !errors.Is(session.Err(), ErrSessionExpired) {
+	if _, err := session.Request(patient(t), "ping", nil); !errors.Is(err, errSessionExpired) || !errors.Is(session.Err(), errSessionExpired) {
 		t.Errorf("got %v, and the session says %v", err, session.Err())
 	}
 }

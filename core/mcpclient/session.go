@@ -85,7 +85,7 @@ func (s *Session) Err() error { return context.Cause(s.life) }
 func (s *Session) Close() {
 	s.closing.Do(func() {
 		s.farewells.wait()
-		s.end(ErrClosed)
+		s.end(errClosed)
 		s.wire.close()
 		s.background.wait()
 	})
@@ -217,39 +217,3 @@ func (s *Session) bound(ctx context.Context) (context.Context, context.CancelFun
 		cancel()
 	}
 }
-
-// tasks is a group of goroutines that takes no more once it is waited for.
-type tasks struct {
-	mu      sync.Mutex
-	shut    bool
-	running sync.WaitGroup
-}
-
-func (t *tasks) start(task func()) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if !t.shut {
-		t.running.Go(task)
-	}
-	return !t.shut
-}
-
-func (t *tasks) wait() {
-	t.mu.Lock()
-	t.shut = true
-	t.mu.Unlock()
-	t.running.Wait()
-}
-
-// await reports whether done was closed within the limit.
-func await(done <-chan struct{}, limit time.Duration) bool {
-	select {
-	case <-done:
-		return true
-	case <-time.After(limit):
-		return false
-	}
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, duration time.Duration) bool { return !await(ctx.Done(), duration) }

@@ -51,7 +51,7 @@ func (h *streamable) send(ctx context.Context, out outgoing) error {
 	if err != nil {
 		abort()
 		if header.Get(mcp.HeaderSessionID) != "" && isExpiry(err) {
-			h.session.end(ErrSessionExpired)
+			h.session.end(errSessionExpired)
 		}
 		return err
 	}
@@ -186,7 +186,7 @@ func (h *streamable) keepListening(markTried func()) {
 			response.Body.Close()
 			everOpened, backOff, pause = true, firstPause, events.retry
 		case everOpened && h.id.Load() != nil && isExpiry(err):
-			s.end(ErrSessionExpired)
+			s.end(errSessionExpired)
 		case !everOpened && (answered && status.Code < http.StatusInternalServerError || errors.Is(err, ErrNotMCP)):
 			return // the stream is optional
 		case answered:
@@ -206,7 +206,7 @@ func (h *streamable) keepListening(markTried func()) {
 
 func (h *streamable) close() {
 	defer h.remote.close()
-	if h.id.Load() == nil || errors.Is(h.session.Err(), ErrSessionExpired) {
+	if h.id.Load() == nil || errors.Is(h.session.Err(), errSessionExpired) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)

@@ -11,10 +11,10 @@ import (
 // A digest keeps 128 bits of SHA-256: no server can find a second text for it, and the lock file stays readable.
 const digestBytes = 16
 
-// Fingerprint identifies what a tool tells a model: its name and description,
+// fingerprintOf identifies what a tool tells a model: its name and description,
 // its input schema and its output schema. Each part has its own digest, so that
 // a change can be described. Spacing, escapes and the order of keys do not count.
-func Fingerprint(tool json.RawMessage) string {
+func fingerprintOf(tool json.RawMessage) string {
 	// A map, because a struct would also take "Description" for the field that clients read.
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(tool, &fields) != nil {

@@ -26,7 +26,7 @@ func (r Result) Pins() Pins {
 
 // AddPin records a tool's fingerprint. That of a name that is listed twice covers both definitions.
 func AddPin(pins Pins, name string, definition json.RawMessage) {
-	fingerprint := Fingerprint(definition)
+	fingerprint := fingerprintOf(definition)
 	if earlier, repeated := pins[name]; repeated && earlier != fingerprint {
 		fingerprint = digest(quoted(earlier), quoted(fingerprint))
 	}

@@ -199,7 +199,7 @@ func TestPinsDescribeWhatChanged(t *testing.T) {
 // Lock files hold these, so a change here would report every pinned tool as changed.
 func TestFingerprintIsStable(t *testing.T) {
 	const want = "1a18995a0384d4656937b88e611fdfe5.6ca408e6e07c9bb4483d3a934810e7a2.-"
-	if got := Fingerprint(json.RawMessage(mcptest.EchoTool)); got != want {
+	if got := fingerprintOf(json.RawMessage(mcptest.EchoTool)); got != want {
 		t.Errorf("got %s", got)
 	}
 }

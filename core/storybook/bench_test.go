@@ -102,7 +102,9 @@ type exchange func(request []byte) ([]byte, error)
 
 func inServer(b *testing.B, ref composition.Source) exchange {
 	instance := newInstance(b, composition.Options{Sources: []composition.Source{ref}})
-	return func(request []byte) ([]byte, error) { return json.Marshal(instance.HandleMessage(b.Context(), request)) }
+	return func(request []byte) ([]byte, error) {
+		return json.Marshal(instance.HandleMessage(b.Context(), request))
+	}
 }
 
 // throughConnect runs the real program. A pipeline always has a local Storybook, which each list reads anew; here it has ten components.

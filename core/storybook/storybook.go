@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 
 	"github.com/mark3labs/mcp-go/server"
 
@@ -64,8 +63,6 @@ func (Server) Configure(_ context.Context, raw json.RawMessage, process builtin.
 func (s Server) Setup(instance *server.MCPServer) { instance.AddTools(s.tools()...) }
 
 func (s Server) source(id string) *source {
-	if at := slices.IndexFunc(s.sources, func(source *source) bool { return source.ID == id }); at >= 0 {
-		return s.sources[at]
-	}
-	return nil
+	found, _ := find(s.sources, func(source *source) bool { return source.ID == id })
+	return found
 }

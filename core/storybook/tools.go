@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -92,5 +91,5 @@ func (s Server) inSource(handle func(context.Context, *source, arguments) *mcp.C
 }
 
 func unavailable(source *source, err error) *mcp.CallToolResult {
-	return mcp.NewToolResultError(fmt.Sprintf("Source %q is not available: %v", source.ID, err))
+	return mcp.NewToolResultErrorf("Source %q is not available: %v", source.ID, err)
 }
