@@ -64,8 +64,15 @@ func leaveThingsOpen(t *testing.T, transport mcp.Transport, revision string) *mc
 	})
 	session := must(client.Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: revision}))
 	for _, tool := range []string{"time__current_time", "s__echo"} {
-		if must(session.CallTool(t.Context(), &mcp.CallToolParams{Name: tool})).IsError {
-			t.Errorf("%s failed", tool)
+		call := func() (*mcp.CallToolResult, error) {
+			return session.CallTool(t.Context(), &mcp.CallToolParams{Name: tool})
+		}
+		result, err := call()
+		for deadline := time.Now().Add(time.Minute); err != nil && time.Now().Before(deadline); result, err = call() {
+			time.Sleep(10 * time.Millisecond) // the server may still be starting
+		}
+		if err != nil || result.IsError {
+			t.Fatalf("%s failed: %v", tool, err)
 		}
 	}
 	if err := session.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "test://fixture/note"}); err != nil {

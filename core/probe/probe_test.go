@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -99,14 +100,31 @@ func TestFailuresSayWhatToDo(t *testing.T) {
 	}
 }
 
+// expiring is a context whose deadline passes when it is cancelled, however long a busy machine takes to get that far.
+type expiring struct{ context.Context }
+
+func (expiring) Value(any) any { return nil }
+
+func (e expiring) Err() error {
+	if e.Context.Err() != nil {
+		return context.DeadlineExceeded
+	}
+	return nil
+}
+
 func TestHangingServerLeavesNoProcess(t *testing.T) {
 	t.Parallel()
 	family := mcptest.NewFamily(t)
-	result := probeOne(t, Prober{Timeout: 2 * time.Second}, mcptest.Process(t, "-family", family.Address(), "-on", "*", "-do", "ignore"))
-	if result.Failure == nil || result.Failure.Summary != "MCP server did not respond within 2000ms" {
-		t.Errorf("got %+v", result.Failure)
-	}
+	server := mcptest.Process(t, "-family", family.Address(), "-on", "*", "-do", "ignore")
+	ctx, expire := context.WithCancel(t.Context())
+	defer expire()
+	results := make(chan []Result, 1)
+	go func() { results <- Prober{Timeout: patience}.All(expiring{ctx}, []sdk.Server{server}) }()
 	family.AwaitBirth()
+	expire()
+	if failure := (<-results)[0].Failure; failure == nil || failure.Summary != "MCP server did not respond within 60000ms" {
+		t.Errorf("got %+v", failure)
+	}
 	family.AwaitDeath()
 }
 

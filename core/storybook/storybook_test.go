@@ -12,6 +12,7 @@ import (
 	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
+	"go.uber.org/goleak"
 
 	"github.com/mcpipe/mcpipe/core/auth"
 	"github.com/mcpipe/mcpipe/core/builtin"
@@ -21,6 +22,8 @@ import (
 	"github.com/mcpipe/mcpipe/internal/testkit"
 	"github.com/mcpipe/mcpipe/sdk"
 )
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func newInstance(tb testing.TB, options composition.Options) *server.MCPServer {
 	tb.Helper()
@@ -49,6 +52,7 @@ func start(tb testing.TB, options composition.Options) func(tool string, argumen
 	if err != nil {
 		tb.Fatal(err)
 	}
+	tb.Cleanup(func() { session.Close() })
 	return func(tool string, arguments any) (string, bool) {
 		result, err := session.CallTool(tb.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: tool, Arguments: arguments}})
 		if err != nil {

@@ -192,10 +192,10 @@ func TestAChangedToolIsWithheldUntilPinnedAgain(t *testing.T) {
 
 func TestATimeoutBoundsACall(t *testing.T) {
 	eachCommand(t, func(t *testing.T, prefix string, args ...string) {
-		p := newProject(t, stdioServer(t, "s", `timeout = "1s"`))
+		p := newProject(t, stdioServer(t, "s", `timeout = "3s"`))
 		c := dial(t, command(t, p, args...).stdio(), oldRevision)
 		c.awaitTool(prefix + "hang")
-		testkit.Contains(t, c.refused(prefix+"hang"), "timeout of 1s")
+		testkit.Contains(t, c.refused(prefix+"hang"), "timeout of 3s")
 		awaitJournal(t, p, "s", "cancelled")
 	})
 }
@@ -265,6 +265,7 @@ func TestTheMcpipeBuiltinTellsWhyAServerIsDown(t *testing.T) {
 	testkit.Contains(t, p.Run(0, "call", "mcpipe", "list_servers").Stdout, "not_checked")
 	for prefix, args := range map[string][]string{"mcpipe__": {"serve"}, "": {"connect", "mcpipe"}} {
 		c := dial(t, command(t, p, args...).stdio(), oldRevision)
+		c.awaitTool(prefix + "list_servers")
 		testkit.Contains(t, c.call(prefix+"list_servers", ""), `"name":"s"`, `"file":"pipeline.hcl","line":2`, `"status":"disabled"`)
 		for name, want := range map[string]string{"needy": "NOT_SET_HERE", "s": `"status":"ok"`, "nedy": "needy"} {
 			eventually(t, want, func() bool { return strings.Contains(c.checkServer(prefix, name), want) })

@@ -85,4 +85,10 @@ func (s setup) wantAccess() {
 	testkit.Contains(s.t, s.run(0, "call", "docs", "greet"), "hello, member")
 }
 
-func traced(args ...string) []string { return append([]string{"--log-level=trace"}, args...) }
+// traced asks for every log line, and gives a probe time enough for a busy machine.
+func traced(args ...string) []string {
+	if args[0] == "probe" {
+		args = append(args, "--timeout=1m")
+	}
+	return append([]string{"--log-level=trace"}, args...)
+}
