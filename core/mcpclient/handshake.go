@@ -111,7 +111,7 @@ func (s *Session) negotiate(ctx context.Context) greeting {
 		}
 		return either(discovered, legacy)
 	case modern := <-discovered:
-		if modern.err != nil {
+		if modern.err != nil && !isFinal(modern.err) {
 			return <-initialized
 		}
 		return either(initialized, modern)

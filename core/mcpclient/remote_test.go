@@ -76,6 +76,23 @@ func TestOlderHTTPServerMayMeetDiscoverWithAnything(t *testing.T) {
 	}
 }
 
+func TestASlowRefusalIsNotWaitedForTwice(t *testing.T) {
+	t.Parallel()
+	askedTwice := make(chan struct{})
+	_, err := Dial(patient(t), scripted(t, func(w http.ResponseWriter, r *http.Request, m mcptest.Message) bool {
+		if m.Method == "initialize" {
+			close(askedTwice)
+			<-r.Context().Done()
+		} else if await(askedTwice, patience) {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		return true
+	}), Options{})
+	if status, ok := errors.AsType[*StatusError](err); !ok || status.Code != http.StatusUnauthorized {
+		t.Errorf("got %v", err)
+	}
+}
+
 type roundTripFunc func(*http.Request) (*http.Response, error)
 
 func (f roundTripFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
