@@ -51,7 +51,8 @@ func Parse(path string, text []byte) (*Pipeline, sdk.Diagnostics) {
 		failure.Remedy = "Save it as UTF-8."
 		return nil, sdk.Diagnostics{failure}
 	}
-	decoded := source.Text
+	// A heredoc must hold the same text in every checkout, whatever line ends git gave it.
+	decoded := bytes.ReplaceAll(source.Text, []byte("\r\n"), []byte("\n"))
 	if !bytes.Contains(decoded, []byte("\n")) {
 		decoded = bytes.ReplaceAll(decoded, []byte("\r"), []byte("\n")) // HCL does not know CR alone as a line end
 	}
@@ -63,7 +64,8 @@ func Parse(path string, text []byte) (*Pipeline, sdk.Diagnostics) {
 	}
 	file, problems := hclsyntax.ParseConfig(decoded, path, hcl.InitialPos)
 	d := newDecoder(filepath.Dir(path))
-	if d.add(problems); problems.HasErrors() {
+	if problems.HasErrors() {
+		d.add(withInvisibleCause(problems, decoded))
 		return nil, d.diagnostics
 	}
 	pipeline := d.pipeline(file.Body, path)

@@ -1,7 +1,6 @@
 package resolve
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"strings"
@@ -26,10 +25,10 @@ func ParseEnvFile(path string, data []byte) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The library would expand $NAME, which cuts a password such as pa$WORD short.
+	// The library would expand $NAME, which cuts a password such as pa$WORD short, and ends a comment at LF alone.
 	const dollar = "\uF8FF"
-	values, err := godotenv.UnmarshalBytes(bytes.ReplaceAll(source.Text, []byte("$"), []byte(dollar)))
-	if err != nil {
+	values, err := godotenv.Unmarshal(strings.NewReplacer("$", dollar, "\r\n", "\n", "\r", "\n").Replace(string(source.Text)))
+	if _, nameless := values[""]; err != nil || nameless {
 		// Its error quotes the file, secrets and all.
 		return nil, sdk.Diagnostic{
 			Severity: sdk.Error, File: path, Summary: "the env_file does not parse",

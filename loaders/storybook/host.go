@@ -12,14 +12,11 @@ import (
 	"github.com/dop251/goja"
 	"github.com/joho/godotenv"
 
-	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/internal/syntax"
 )
 
-const (
-	largestFile = 64 << 20
-	// Scripts run under a numbered name, since a source map would mangle a path.
-	scriptPrefix = "user-script-"
-)
+// Scripts run under a numbered name, since a source map would mangle a path.
+const scriptPrefix = "user-script-"
 
 // host is all that a main file can do outside its interpreter: its exported
 // methods, which runtime.js and node.js call. None writes or connects.
@@ -62,11 +59,18 @@ func (h *host) Read(name string) (string, error) {
 		return "", err
 	case !info.Mode().IsRegular():
 		return "", fmt.Errorf("%s is not a regular file", path)
-	case info.Size() > largestFile:
-		return "", sdk.Diagnostic{File: path, Summary: "the file is over the limit of 64 MiB"}
+	case info.Size() > syntax.MaxSize:
+		return "", syntax.TooLarge(path)
 	}
 	data, err := os.ReadFile(path)
-	return string(data), err
+	if err != nil {
+		return "", err
+	}
+	source, err := syntax.Decode(path, data)
+	if err != nil {
+		return "", err
+	}
+	return string(source.Text), nil
 }
 
 func (h *host) Exists(name string) bool {

@@ -13,8 +13,11 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/mcpipe/mcpipe/internal/composition"
+	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/internal/testkit"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -96,6 +99,26 @@ func TestWaysToWriteRefs(t *testing.T) {
 	}
 }
 
+func TestFilesAsWindowsSavesThem(t *testing.T) {
+	const main = "export default { refs: () => ({ ds: { title: 'Café', url: process.env.FROM_FILE } }) }\r\n"
+	for _, saved := range []encoding.Encoding{unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)} {
+		text, _ := saved.NewEncoder().String(main)
+		env, _ := saved.NewEncoder().Bytes([]byte("FROM_FILE=http://saved.test\r\n"))
+		request := request(t, "main.js", text, "")
+		if err := os.WriteFile(filepath.Join(request.ProjectRoot, ".env"), env, 0o644); err != nil {
+			t.Fatal(err)
+		}
+		if _, sources := load(t, request); !slices.Contains(sources, composition.Source{ID: "ds", Title: "Café", URL: "http://saved.test"}) {
+			t.Errorf("%v gives %+v", saved, sources)
+		}
+	}
+	result, err := Loader{}.Load(t.Context(), request(t, "main.js", strings.Replace(main, "é", "\xe9", 1), ""))
+	if err != nil || !result.Diagnostics.HasErrors() {
+		t.Fatalf("Windows-1252 gives %+v, %v", result, err)
+	}
+	testkit.Contains(t, result.Diagnostics[0].Error(), "main.js:1", "Windows-1252")
+}
+
 func TestRefsThatCannotBeKnownAreRefused(t *testing.T) {
 	for _, test := range []struct{ name, main, want string }{
 		{"value", "import { url } from 'pkg';\nexport default { refs: { a: { url } } }", `main.js:1: cannot work out the refs: they may depend on the module "pkg"`},
@@ -160,7 +183,7 @@ func TestLimits(t *testing.T) {
 	if _, err := evaluate(ctx, main, nil); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("an endless loop gave %v", err)
 	}
-	if err := os.Truncate(main, largestFile+1); err != nil {
+	if err := os.Truncate(main, syntax.MaxSize+1); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := evaluate(t.Context(), main, nil); err == nil || !strings.Contains(err.Error(), "64 MiB") {

@@ -119,7 +119,7 @@ function load(file) {
     const source = host.read(file);
     sourcesMentionRefs ||= /\brefs\b/.test(source);
     if (file.endsWith('.json')) {
-      module.exports = JSON.parse(source.replace(/^\uFEFF/, ''));
+      module.exports = JSON.parse(source);
     } else {
       const dir = host.dirname(file);
       host.compile(file, source.replace(/^#!.*/, ''))(module.exports, requireFrom(dir), module, file, dir, guardsFor(file));
