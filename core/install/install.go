@@ -3,9 +3,9 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/mcpipe/mcpipe/core/config"
@@ -75,15 +75,14 @@ func Remove(ctx context.Context, options pipeline.Options, name string) (notes s
 		return nil, err
 	}
 	defer release()
-	after, err := withoutBlock(before, name)
+	after, gone, err := withoutBlock(before, name)
 	if err != nil {
 		return nil, err
 	}
-	for _, source := range before.Sources {
-		isKept := func(kept config.Source) bool { return kept.ID == source.ID }
-		if source.Label != "" && !slices.ContainsFunc(after.Sources, isKept) {
-			name = source.Label // its server goes by that, not by the registry's name
-		}
+	kept := before.Sources
+	if gone >= 0 {
+		name = cmp.Or(kept[gone].Label, name) // a registry's server goes by its block's label
+		kept = slices.Delete(slices.Clone(kept), gone, gone+1)
 	}
 	if at := slices.IndexFunc(after.Overrides, func(o config.Override) bool { return o.Name == name }); at >= 0 {
 		notes = append(notes, sdk.Diagnostic{
@@ -94,8 +93,13 @@ func Remove(ctx context.Context, options pipeline.Options, name string) (notes s
 	return notes, save(before, after, func(lock *state.Lock) {
 		delete(lock.Tools, name)
 		delete(lock.Transports, name)
-		maps.DeleteFunc(lock.Sources, func(id string, _ state.Source) bool {
-			return !slices.ContainsFunc(after.Sources, func(source config.Source) bool { return source.ID == id })
-		})
+		// Sources without a label are numbered, so those that stay may get other IDs.
+		records := map[string]state.Source{}
+		for i, source := range kept {
+			if record, ok := lock.Sources[source.ID]; ok {
+				records[after.Sources[i].ID] = record
+			}
+		}
+		lock.Sources = records
 	})
 }

@@ -50,7 +50,7 @@ func TestAddThenRemoveRestoresEveryByte(t *testing.T) {
 			}
 		}
 		for _, name := range rapid.Permutation([]string{"a", "b"}).Draw(r, "order") {
-			if pipeline, err = withoutBlock(pipeline, name); err != nil {
+			if pipeline, _, err = withoutBlock(pipeline, name); err != nil {
 				r.Fatal(err)
 			}
 		}
@@ -82,7 +82,7 @@ func TestRemoveKeepsNeighbours(t *testing.T) {
 		"server \"a\" { command = \"x\" } # why\n":             " # why\n",
 		"source \"github\" \"a\" {}\n\ntarget \"cursor\" {}\n": "target \"cursor\" {}\n",
 	} {
-		if got, err := withoutBlock(parse(t, before), "a"); err != nil || string(got.Text) != want {
+		if got, _, err := withoutBlock(parse(t, before), "a"); err != nil || string(got.Text) != want {
 			t.Errorf("%q gives %v, %v", before, got, err)
 		}
 	}

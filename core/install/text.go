@@ -114,17 +114,18 @@ func withBlock(pipeline *config.Pipeline, addition Addition) (*config.Pipeline, 
 }
 
 // withoutBlock returns the pipeline without the server or source block of that name. It undoes withBlock.
-func withoutBlock(pipeline *config.Pipeline, name string) (*config.Pipeline, error) {
+// source is the block's place among the sources, or -1 for a server block.
+func withoutBlock(pipeline *config.Pipeline, name string) (_ *config.Pipeline, source int, err error) {
 	d, err := open(pipeline)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	blocks := d.named(name)
 	if servers := ofType(blocks, "server"); len(servers) > 0 {
 		blocks = servers
 	}
 	if len(blocks) != 1 {
-		return nil, d.notOne(name, blocks)
+		return nil, 0, d.notOne(name, blocks)
 	}
 	at := blocks[0].Range()
 	before, after := d.text[:at.Start.Byte], d.text[at.End.Byte:]
@@ -143,7 +144,8 @@ func withoutBlock(pipeline *config.Pipeline, name string) (*config.Pipeline, err
 		before, after = lines, following
 	}
 	d.text = before + after
-	return d.pipeline()
+	changed, err := d.pipeline()
+	return changed, slices.Index(ofType(d.blocks, "source"), blocks[0]), err
 }
 
 func (d *draft) notOne(name string, blocks []*hclsyntax.Block) error {

@@ -233,3 +233,15 @@ func TestUpdateAndRemoveTakeTheRegistrysName(t *testing.T) {
 	p.Write("pipeline.hcl", p.Read("pipeline.hcl")+"\noverride \"crm\" { enabled = false }\n")
 	testkit.Contains(t, p.Run(0, "remove", name).Stderr, `the override of "crm" is still here`)
 }
+
+func TestRemoveKeepsThePinOfASourceThatMovesUp(t *testing.T) {
+	t.Parallel()
+	other := func(version string) string { return strings.Replace(crm(version), "crm-mcp", "other", 1) }
+	remote, p := sourcetest.NewRegistry(t, crm("1.0.0"), other("1.0.0")), newProject(t)
+	const block = "source \"registry\" {\n  name = %q\n  url = %q\n}\n"
+	p.Write("pipeline.hcl", fmt.Sprintf(block+block, "com.example/crm-mcp", remote.URL, "com.example/other", remote.URL))
+	p.Run(0, "run")
+	remote.Publish(other("2.0.0"))
+	p.Run(0, "remove", "com.example/crm-mcp")
+	testkit.Contains(t, p.Run(0, "list").Stdout, "/v1.0.0")
+}
