@@ -26,7 +26,6 @@ func (a *app) runWatching(ctx context.Context, options pipeline.RunOptions) (err
 			_ = a.reportFailure(ctx, err) // the next change may mend it
 		}
 		a.printedJSON = false // each run prints its own object
-		fmt.Fprintln(a.stderr, "Watching for changes. Ctrl-C stops.")
 		if result == nil {
 			return []string{a.file}, nil
 		}
@@ -40,5 +39,5 @@ func (a *app) runWatching(ctx context.Context, options pipeline.RunOptions) (err
 		// The cache changes only by a run's own writes. The lock file has the pins, which `update` moves.
 		read = slices.DeleteFunc(slices.Clone(result.Files), func(path string) bool { return emit.Inside(a.dirs.Cache, path) })
 		return append(read, state.LockPath(a.file)), written
-	})
+	}, func() { fmt.Fprintln(a.stderr, "Watching for changes. Ctrl-C stops.") })
 }

@@ -11,7 +11,8 @@ import (
 // Loop calls run, and again whenever a file that it read has changed, until ctx
 // ends. run returns absolute paths. Its own writes start no run, and a file
 // stays watched when a later run fails before it gets that far.
-func Loop(ctx context.Context, run func() (read, written []string)) error {
+// waiting is called after each run, once no change can be taken for the run's own.
+func Loop(ctx context.Context, run func() (read, written []string), waiting func()) error {
 	watched := Snapshot{}
 	for ctx.Err() == nil {
 		started := time.Now()
@@ -30,6 +31,9 @@ func Loop(ctx context.Context, run func() (read, written []string)) error {
 			if _, known := watched[path]; known {
 				watched[path] = digest(path)
 			}
+		}
+		if ctx.Err() == nil {
+			waiting()
 		}
 		if err := await(ctx, watched); err != nil {
 			return err

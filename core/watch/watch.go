@@ -19,13 +19,6 @@ import (
 // settle is how long a save may take, from its first event to its last.
 const settle = 100 * time.Millisecond
 
-// Files sends whenever one of the files has been created, removed or given
-// other content since the call or the last send. A path may be a folder, whose
-// content is its list of names, and need not exist. The channel is closed when ctx ends.
-func Files(ctx context.Context, paths []string) (<-chan struct{}, error) {
-	return Since(ctx, Take(paths))
-}
-
 // Snapshot maps absolute paths to a digest of their content, which is empty for a missing file.
 type Snapshot map[string]string
 
@@ -40,7 +33,9 @@ func Take(paths []string) Snapshot {
 	return snapshot
 }
 
-// Since is [Files] from an earlier state, so that it misses no change made meanwhile.
+// Since sends whenever one of the files has been created, removed or given other
+// content since the snapshot or the last send. A path may be a folder, whose content
+// is its list of names, and need not exist. The channel is closed when ctx ends.
 func Since(ctx context.Context, snapshot Snapshot) (<-chan struct{}, error) {
 	notifier, err := fsnotify.NewWatcher()
 	if err != nil {

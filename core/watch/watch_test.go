@@ -39,7 +39,7 @@ func expectChange(t *testing.T, changes <-chan struct{}, what string) {
 func TestAFileIsFollowedThroughItsLife(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "a", "b", "mcp.json")
-	changes, err := watch.Files(t.Context(), []string{path})
+	changes, err := watch.Since(t.Context(), watch.Take([]string{path}))
 	must(t, err)
 	for _, text := range []string{"created with its folders", "saved by rename", "saved again"} {
 		write(t, path, text)
@@ -64,7 +64,7 @@ func TestALinkIsFollowed(t *testing.T) {
 	if err := os.Symlink(target, link); err != nil {
 		t.Skip(err)
 	}
-	changes, err := watch.Files(t.Context(), []string{link})
+	changes, err := watch.Since(t.Context(), watch.Take([]string{link}))
 	must(t, err)
 	for _, text := range []string{"new", "newer"} {
 		write(t, target, text)
