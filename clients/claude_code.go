@@ -66,7 +66,7 @@ func readClaude(r *dialect.Reading) {
 
 func writeClaude(w *dialect.Writing) {
 	for _, name := range variablesIn(w.Server, sdk.FieldURL, sdk.FieldHeaders) {
-		if blankedByClaude(name) {
+		if BlankedByClaude(name) {
 			w.Gap("blanks " + name + " in a URL or header")
 		}
 	}
@@ -76,7 +76,8 @@ func writeClaude(w *dialect.Writing) {
 	writeShared(w, "claude-code", "copilot")
 }
 
-func blankedByClaude(name string) bool {
+// BlankedByClaude reports whether Claude Code expands the variable to nothing in a URL or header.
+func BlankedByClaude(name string) bool {
 	return slices.Contains([]string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "NPM_TOKEN"}, name)
 }
 

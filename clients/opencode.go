@@ -48,20 +48,6 @@ func opencodeFile(d *dialect.Dialect, config *dialect.Config) {
 	}
 }
 
-// fileContent stands for a client's reference to a file's text, which is mostly a token.
-// Secret commands run in the project root.
-func fileContent(path, folder string, settings sdk.Settings) sdk.Value {
-	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
-		path = filepath.Join(settings.Home, rest)
-	} else if !filepath.IsAbs(path) {
-		path = filepath.Join(folder, path)
-	}
-	if way, err := filepath.Rel(settings.ProjectRoot, path); err == nil && filepath.IsLocal(way) {
-		path = "./" + filepath.ToSlash(way)
-	}
-	return sdk.SecretCommand("cat", path)
-}
-
 func readOpencode(r *dialect.Reading) {
 	r.Keys.Enabled, r.Keys.Disabled = "enabled", "disabled"
 	r.Described()

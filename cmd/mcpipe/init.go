@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"path/filepath"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/config"
 	"github.com/mcpipe/mcpipe/core/host"
 	"github.com/mcpipe/mcpipe/core/importer"
+	"github.com/mcpipe/mcpipe/core/pipeline"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -39,6 +39,9 @@ func newInitCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if diagnostics.HasErrors() {
+				return &pipeline.Invalid{Diagnostics: diagnostics}
+			}
 			return a.printImported(report, diagnostics)
 		},
 	}
@@ -48,15 +51,11 @@ func newInitCommand(a *app) *cobra.Command {
 }
 
 func (a *app) printImported(report importer.Report, diagnostics sdk.Diagnostics) error {
-	failed := a.conclude(diagnostics)
-	if a.json {
-		return cmp.Or(a.printJSON(struct {
+	if a.report(diagnostics); a.json {
+		return a.printJSON(struct {
 			envelope
 			importer.Report
-		}{newEnvelope(diagnostics), report}), failed)
-	}
-	if failed != nil {
-		return failed
+		}{newEnvelope(diagnostics), report})
 	}
 	path, targets := a.shortPath(report.Pipeline), strings.Join(report.Targets, ", ")
 	if report.Starter {

@@ -54,10 +54,11 @@ func (a *app) printf(format string, args ...any) {
 func table(rows [][]string) string {
 	var text strings.Builder
 	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	oneLine := strings.NewReplacer("\t", " ", "\n", " ")
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = strings.NewReplacer("\t", " ", "\n", " ").Replace(printable(cell))
+			cells[i] = oneLine.Replace(printable(cell))
 		}
 		fmt.Fprintln(columns, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
 	}

@@ -62,12 +62,11 @@ func (a *app) plan(ctx context.Context, options pipeline.RunOptions) (result *pi
 }
 
 func (a *app) printPlan(result *pipeline.Result) {
-	paint := painter(a.stdout)
+	paint, styles := painter(a.stdout), map[byte]colour{'+': green, '-': red, ' ': faint}
 	var text strings.Builder
 	printDiff := func(lines []string) {
 		for _, line := range lines {
-			style := map[byte]colour{'+': green, '-': red, ' ': faint}[line[0]]
-			fmt.Fprintln(&text, " ", paint(style, a.secrets.Hide(printable(line))))
+			fmt.Fprintln(&text, " ", paint(styles[line[0]], a.secrets.Hide(printable(line))))
 		}
 	}
 	changed := 0

@@ -49,6 +49,9 @@ func newSearchCommand(a *app) *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if limit < 0 {
+				return usagef("--limit cannot be negative")
+			}
 			if a.offline {
 				return sdk.Diagnostic{Summary: "the registry cannot be searched while mcpipe is offline", Remedy: "Leave out --offline."}
 			}

@@ -23,6 +23,9 @@ func newUpdateCommand(a *app) *cobra.Command {
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeServers,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if timeout < 0 {
+				return usagef("--timeout cannot be negative")
+			}
 			if a.offline {
 				return sdk.Diagnostic{Summary: "nothing can be updated while mcpipe is offline", Remedy: "Leave out --offline."}
 			}

@@ -1,9 +1,9 @@
 package claudesdk
 
 import (
-	"slices"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/clients"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -28,8 +28,7 @@ func (jsonFile) check(server sdk.Server, found *findings) {
 
 func checkVariable(field sdk.Field, variable sdk.Part, found *findings) {
 	name := variable.Text
-	withheld := []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "NPM_TOKEN"}
-	if (field == sdk.FieldURL || field == sdk.FieldHeaders) && slices.Contains(withheld, name) {
+	if (field == sdk.FieldURL || field == sdk.FieldHeaders) && clients.BlankedByClaude(name) {
 		found.gap("the Agent SDK leaves " + name + " empty in a URL or header")
 	}
 	if !isIdentifier(name) || variable.Default != nil && strings.Contains(*variable.Default, "}") {

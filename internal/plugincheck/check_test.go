@@ -57,6 +57,15 @@ func TestFaultyDescriptions(t *testing.T) {
 	}
 }
 
+func TestAnEmitterCannotTakeATargetsOwnAttribute(t *testing.T) {
+	subject := newSubject(t, sdk.KindEmitter)
+	subject.Emit = func(_ context.Context, request sdk.EmitRequest) (sdk.EmitResult, error) {
+		return emitWhole(request), nil
+	}
+	subject.Description.Options[0].Name = "gateway"
+	wantFault(t, subject, "description: every block has")
+}
+
 func TestFaultyLoaders(t *testing.T) {
 	type (
 		in  = sdk.LoadRequest

@@ -24,7 +24,7 @@ func (s *session) checkDescription(context.Context) error {
 	}
 	taken := []string{"path", "scope", "include", "exclude", "prefix"}
 	if d.Kind == sdk.KindEmitter {
-		taken = []string{"path", "scope", "include", "exclude", "unsupported", "paths", "secrets"}
+		taken = []string{"path", "scope", "include", "exclude", "unsupported", "paths", "secrets", "gateway"}
 	}
 	types := []sdk.OptionType{sdk.OptionString, sdk.OptionBool, sdk.OptionNumber, sdk.OptionList, sdk.OptionMap, sdk.OptionValue, sdk.OptionAny}
 	for _, option := range d.Options {

@@ -1,6 +1,7 @@
 package plugincheck
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -109,7 +110,7 @@ func mentions(result sdk.EmitResult, word string) bool {
 func stringsIn(result sdk.EmitResult) (texts []string, readable bool) {
 	readable = !slices.ContainsFunc(result.Files, func(file sdk.GeneratedFile) bool { return !json.Valid(file.Content) })
 	collect := func(data []byte) {
-		decoder := json.NewDecoder(strings.NewReader(string(data)))
+		decoder := json.NewDecoder(bytes.NewReader(data))
 		for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
 			if text, ok := token.(string); ok {
 				texts = append(texts, text)

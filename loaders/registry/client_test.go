@@ -147,6 +147,14 @@ func TestSearchFollowsPages(t *testing.T) {
 	}
 }
 
+func TestEachKindIsListedOnce(t *testing.T) {
+	remote := sourcetest.NewRegistry(t, `{"name": "com.example/notes", "version": "1", "packages": [{"registryType": "npm"}, {"registryType": "oci"}, {"registryType": "npm"}]}`)
+	entry, err := registry.Client{URL: remote.URL}.Get(t.Context(), name, "")
+	if kinds := strings.Join(entry.Kinds(), ","); err != nil || kinds != "npm,oci" {
+		t.Errorf("got %s, %v", kinds, err)
+	}
+}
+
 func TestBundleIsCheckedAgainstItsDigest(t *testing.T) {
 	bundle := loadertest.Zip(t, map[string]string{"manifest.json": `{"name": "b", "server": {"mcp_config": {"command": "node", "args": ["${__dirname}/s.js", "${user_config.root}"]}}}`})
 	files := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, bundle) }))

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mcpipe/mcpipe/sdk"
@@ -52,7 +53,7 @@ type field struct {
 func (e Entry) Kinds() []string {
 	var kinds []string
 	for _, way := range e.ways() {
-		if len(kinds) == 0 || kinds[len(kinds)-1] != way.kind {
+		if !slices.Contains(kinds, way.kind) {
 			kinds = append(kinds, way.kind)
 		}
 	}

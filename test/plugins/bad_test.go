@@ -22,7 +22,7 @@ func TestBadPluginsLoseNothingAndLeaveNothingRunning(t *testing.T) {
 		"huge":                           "limit of 128 MiB",
 		"print hello":                    `printed "hello" in place of the handshake`,
 		"print 1|9|tcp|127.0.0.1:1|grpc": "speaks protocol version 9",
-		"hang":                           "within 3s",
+		"hang":                           "within 10s",
 	} {
 		for kind, block := range map[string]string{"loader": "source", "emitter": "target"} {
 			t.Run(kind+" "+fault, func(t *testing.T) {
@@ -34,7 +34,7 @@ func TestBadPluginsLoseNothingAndLeaveNothingRunning(t *testing.T) {
 				project.Write("fault", fault)
 				project.Write("pipeline.hcl", pipeline+`server "added" { command = "go" }`)
 				if fault == "hang" {
-					project.Env = append(project.Env, "MCPIPE_PLUGIN_TIMEOUT=3s")
+					project.Env = append(project.Env, "MCPIPE_PLUGIN_TIMEOUT=10s") // the good plugin must meet it too, on a busy machine
 				}
 				stderr := project.Run(1, "run").Stderr
 				testkit.Contains(t, stderr, kind+` plugin "acme"`, want, "last words of the plugin", "pipeline.hcl:5")
