@@ -2,7 +2,6 @@ package host
 
 import (
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/mcpipe/mcpipe/internal/heap"
@@ -17,11 +16,11 @@ const builtinCommand = "__plugin"
 func quickStart() []string { return []string{"GOGC=off", "GOMAXPROCS=1"} }
 
 func endQuickStart() {
-	debug.SetGCPercent(100)
 	for _, pair := range quickStart() {
 		name, _, _ := strings.Cut(pair, "=")
-		_ = os.Unsetenv(name) // only so that the plugin's children do not inherit it
+		_ = os.Unsetenv(name) // the plugin's children must not inherit it
 	}
+	heap.Postpone()
 }
 
 // ServeBuiltin serves a built-in plugin, if that is what this process was
@@ -36,7 +35,6 @@ func ServeBuiltin(args []string, builtins []sdk.Plugin) (served bool) {
 	}
 	plugin := findBuiltin(builtins, sdk.Kind(args[1]), args[2])
 	if plugin != nil {
-		defer heap.Floor(16 << 20)()
 		endQuickStart()
 		sdk.Serve(plugin)
 	}

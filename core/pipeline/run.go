@@ -121,7 +121,7 @@ func (r *Result) makePluginData() (warnings sdk.Diagnostics) {
 
 // planRun leaves its emitters ending, for the caller to wait for when it has nothing else to do.
 func planRun(ctx context.Context, options RunOptions, ending *sync.WaitGroup, probe func(*Loaded) (Probed, error)) (*Result, error) {
-	defer heap.Floor(16 << 20)()
+	heap.Postpone()
 	l, err := open(options.Options)
 	if err != nil {
 		return nil, err

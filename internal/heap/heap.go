@@ -1,11 +1,24 @@
-// Package heap spares short-lived processes most of their garbage collections.
+// Package heap spares short-lived processes their first garbage collections.
 package heap
 
-import "runtime"
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+)
 
-// Floor lets the heap grow by this many bytes more before each collection, until release is called.
-// A higher GOGC would do the same for small inputs, but multiply the memory that large ones take.
-func Floor(bytes int) (release func()) {
-	ballast := make([]byte, bytes) // never written, so it takes no real memory
-	return func() { runtime.KeepAlive(ballast) }
+const (
+	defaultPercent = 100
+	// The runtime's smallest heap is 4 MiB at the default, and grows with the percentage: this makes it 48 MiB.
+	patientPercent = 1200
+)
+
+// Postpone lets a small heap grow to 48 MiB before its next collection, which most runs never
+// reach. Later ones come as usual, so a large input takes no more memory. A GOGC of the user's wins.
+func Postpone() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	debug.SetGCPercent(patientPercent)
+	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, defaultPercent)
 }
