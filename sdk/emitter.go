@@ -79,6 +79,10 @@ type Entry struct {
 	// SameAs is the entry now in the file, as JSON, if it is spelled otherwise
 	// but means the same. mcpipe then adopts it and reports no clash.
 	SameAs json.RawMessage
+	// Auxiliary marks an entry that is not the server but something that it
+	// needs, such as a prompted input. The user's own servers may need it too,
+	// so one that is there already is used and never owned.
+	Auxiliary bool
 }
 
 // GeneratedFile is a file that mcpipe owns whole.

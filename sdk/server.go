@@ -2,7 +2,6 @@ package sdk
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
 	"time"
 )
@@ -141,9 +140,7 @@ func (s Server) MapValues(change func(field Field, key string, value Value) Valu
 			return nil
 		}
 		changed := make(map[string]Value, len(values))
-		keys := slices.AppendSeq(make([]string, 0, len(values)), maps.Keys(values))
-		slices.Sort(keys)
-		for _, key := range keys {
+		for _, key := range sortedKeys(make([]string, 0, 8), values) {
 			changed[key] = one(field, key, values[key])
 		}
 		return changed
@@ -169,6 +166,14 @@ func (s Server) MapValues(change func(field Field, key string, value Value) Valu
 		s.OAuth = &oauth
 	}
 	return s
+}
+
+func sortedKeys(keys []string, values map[string]Value) []string {
+	for key := range values {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	return keys
 }
 
 // References returns every part of the server's values that is not literal text.

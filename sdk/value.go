@@ -38,7 +38,12 @@ type Part struct {
 type Value []Part
 
 // Text returns literal text, in which nothing is ever expanded.
-func Text(text string) Value { return Join(Value{{Kind: PartText, Text: text}}) }
+func Text(text string) Value {
+	if text == "" {
+		return nil
+	}
+	return Value{{Kind: PartText, Text: text}}
+}
 
 // Variable refers to an environment variable.
 func Variable(name string) Value { return Value{{Kind: PartVariable, Text: name}} }

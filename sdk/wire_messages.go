@@ -77,7 +77,7 @@ func emitResultToWire(r EmitResult) *pluginv1.EmitResponse {
 				Entries: convertAll(d.Entries, func(e Entry) *pluginv1.Entry {
 					return &pluginv1.Entry{
 						Server: e.Server, Parent: e.Key.Parent, Name: e.Key.Name, NameField: e.Key.NameField,
-						Value: e.Value, SameAs: e.SameAs,
+						Value: e.Value, SameAs: e.SameAs, Auxiliary: e.Auxiliary,
 					}
 				}),
 			}
@@ -102,7 +102,7 @@ func emitResultFromWire(r *pluginv1.EmitResponse) EmitResult {
 				Path: d.Path, Format: Format(d.Format), Seed: d.Seed, ConnectionFields: d.ConnectionFields,
 				Entries: convertAll(d.Entries, func(e *pluginv1.Entry) Entry {
 					key := Key{Parent: e.Parent, Name: e.Name, NameField: e.NameField}
-					return Entry{Server: e.Server, Key: key, Value: e.Value, SameAs: e.SameAs}
+					return Entry{Server: e.Server, Key: key, Value: e.Value, SameAs: e.SameAs, Auxiliary: e.Auxiliary}
 				}),
 			}
 		}),

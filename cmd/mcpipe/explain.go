@@ -85,7 +85,7 @@ func explainTarget(target *emit.Target, server merge.Server) targetJSON {
 	out := targetJSON{Name: target.ID, Gets: "native", Reasons: target.Bridged[server.Name]}
 	for _, document := range target.Documents {
 		for _, entry := range document.Entries {
-			if entry.Server != server.Name || out.File != "" && entry.Key.NameField != "" {
+			if entry.Server != server.Name || entry.Auxiliary {
 				continue
 			}
 			if out.File = document.Path; !target.Inline() {

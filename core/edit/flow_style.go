@@ -18,36 +18,31 @@ type flowStyle struct {
 	appendKey           func(to []byte, key string) []byte
 }
 
-func compactJSON() flowStyle { return flowStyle{colon: ":", appendKey: syntax.AppendQuoted} }
-
-func spacedJSON() flowStyle { return flowStyle{colon: ": ", gap: " ", appendKey: syntax.AppendQuoted} }
+func spacedJSON() flowStyle {
+	return flowStyle{colon: ": ", gap: " ", appendKey: syntax.AppendQuoted[string]}
+}
 
 func (s flowStyle) value(v *syntax.Value) string { return string(s.appendValue(nil, v)) }
 
 func (s flowStyle) key(name string) string { return string(s.appendKey(nil, name)) }
 
 func (s flowStyle) appendValue(to []byte, v *syntax.Value) []byte {
-	switch v.Kind {
-	case syntax.Null:
-		return append(to, "null"...)
-	case syntax.Bool, syntax.Number:
-		return append(to, v.Text...)
-	case syntax.String:
-		return syntax.AppendQuoted(to, v.Text)
+	if !isCollection(v) {
+		return v.AppendJSON(to)
 	}
-	opener, closer := brackets(v)
-	keyed, children := v.Kind == syntax.Object, v.Effective()
+	opener, closer := v.Brackets()
+	keyed, children, padding := v.Kind == syntax.Object, v.Effective(), ""
 	if keyed && len(children) > 0 {
-		opener, closer = opener+s.padding, s.padding+closer
+		padding = s.padding
 	}
-	to = append(to, opener...)
+	to = append(append(to, opener), padding...)
 	for i, child := range children {
 		if i > 0 {
 			to = append(append(to, ','), s.gap...)
 		}
 		to = s.appendChild(to, child, keyed)
 	}
-	return append(to, closer...)
+	return append(append(to, padding...), closer)
 }
 
 func (s flowStyle) appendChild(to []byte, child *syntax.Value, keyed bool) []byte {
@@ -69,10 +64,3 @@ func (s flowStyle) short(v *syntax.Value, used int) (string, bool) {
 }
 
 func isCollection(v *syntax.Value) bool { return v.Kind == syntax.Array || v.Kind == syntax.Object }
-
-func brackets(v *syntax.Value) (opener, closer string) {
-	if v.Kind == syntax.Array {
-		return "[", "]"
-	}
-	return "{", "}"
-}

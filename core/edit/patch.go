@@ -83,6 +83,10 @@ func (f *File) descend(p *patch, nameField, name string) *patch {
 func withFields(entry, set *syntax.Value, change Change) *syntax.Value {
 	var fields []*syntax.Value
 	nameField := change.Key.NameField
+	if nameField == "" && entry == nil {
+		set.Key = change.Key.Name
+		return set
+	}
 	if nameField != "" && entry == nil && set.Get(nameField) == nil {
 		fields = append(fields, &syntax.Value{Key: nameField, Kind: syntax.String, Text: change.Key.Name})
 	}

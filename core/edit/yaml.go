@@ -139,6 +139,6 @@ func (y *yamlEditor) markEmpty(p *patch, first *syntax.Value) {
 		y.delete(keyEnd, blank)
 		return
 	}
-	opener, closer := brackets(p.old)
-	y.insert(p.old.At, " "+opener+closer)
+	opener, closer := p.old.Brackets()
+	y.insert(p.old.At, string([]byte{' ', opener, closer}))
 }

@@ -44,7 +44,7 @@ func sharedFiles(targets []*Target) [][]share {
 			}
 			entries := map[string]sdk.Entry{}
 			for _, entry := range document.Entries {
-				if _, seen := entries[entry.Server]; !seen || entry.Key.NameField == "" {
+				if !entry.Auxiliary {
 					entries[entry.Server] = entry
 				}
 			}

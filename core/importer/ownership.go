@@ -56,7 +56,7 @@ func (d *definition) ownedEntries(server string) []state.Entry {
 		fields := slices.DeleteFunc(jsonobject.Parse(entry.Value).Names(), func(name string) bool {
 			return present[name] == nil || isApproval(name, present[name])
 		})
-		owned[i] = state.Entry{Key: entry.Key, Server: server, Source: config.OwnSource, Fields: fields}
+		owned[i] = state.Entry{Key: entry.Key, Server: server, Source: config.OwnSource, Fields: fields, Auxiliary: entry.Auxiliary}
 	}
 	return owned
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"unicode"
@@ -96,6 +95,5 @@ func plausibleURL(value sdk.Value) bool {
 	if !found {
 		return len(value) > 1
 	}
-	parsed, err := url.Parse(scheme + "://host")
-	return err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && (rest != "" || len(value) > 1)
+	return (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https")) && (rest != "" || len(value) > 1)
 }

@@ -47,10 +47,10 @@ func (n *normalizer) diagnostic(severity sdk.Severity, summary, remedy string) s
 }
 
 func (n *normalizer) chooseTransport() {
-	switch strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(string(n.Transport))) {
+	switch strings.ToLower(string(n.Transport)) {
 	case "stdio", "local":
 		n.Transport = sdk.Stdio
-	case "http", "streamablehttp", "remote":
+	case "http", "streamablehttp", "streamable-http", "streamable_http", "remote":
 		n.Transport = sdk.HTTP
 	case "sse":
 		n.Transport = sdk.SSE
@@ -127,6 +127,9 @@ func (n *normalizer) declareInputs() {
 
 // anchorLocalPaths turns a loader's path inside the project into one that holds on every machine.
 func anchorLocalPaths(value sdk.Value, root string) sdk.Value {
+	if len(value) == 1 && value[0].Kind == sdk.PartText && value[0].Text != "" {
+		return value
+	}
 	pieces := make([]sdk.Value, len(value))
 	for i, part := range value {
 		pieces[i] = value[i : i+1]

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,39 +51,24 @@ func (w *Writer) Apply(ctx context.Context, p *Plan) error {
 	defer release()
 
 	w.step("stage")
-	staged := make([]*safefile.Staged, len(changed))
-	defer func() {
-		for i, content := range staged {
-			if content != nil {
-				content.Discard()
-			}
-			if changed[i].Action == Create {
-				removeEmptyDirs(changed[i].realPath, changed[i].record.CreatedDirs)
-			}
-		}
-	}()
-	var preparing errgroup.Group
-	for i, f := range changed {
-		preparing.Go(func() (err error) {
-			staged[i], err = w.stage(f)
-			return err
-		})
-	}
-	if err := preparing.Wait(); err != nil {
+	staged, err := w.stageAll(p, changed)
+	defer staged.discard(changed)
+	if err != nil {
 		return writeFailure(err)
 	}
 	w.step("record")
 	snapshots := p.snapshots(changed)
-	preparing.Go(func() error { return w.Store.SaveJournal(state.Journal{Files: joinSnapshots(w.done, snapshots)}) })
-	preparing.Go(func() error { return w.Store.Save(p.intent()) })
-	preparing.Go(func() error { return w.Store.Remember(p.lock.ID) })
-	if err := errors.Join(preparing.Wait(), ctx.Err()); err != nil {
+	var recording errgroup.Group
+	recording.Go(func() error { return w.Store.SaveJournal(state.Journal{Files: joinSnapshots(w.done, snapshots)}) })
+	recording.Go(staged.intent.CommitAndSync)
+	recording.Go(func() error { return w.Store.Remember(p.lock.ID) })
+	if err := errors.Join(recording.Wait(), ctx.Err()); err != nil {
 		return writeFailure(err)
 	}
 
 	for i, f := range changed {
 		w.step("commit")
-		if err := commit(f, staged[i]); err != nil {
+		if err := commit(f, staged.files[i]); err != nil {
 			return errors.Join(err, w.Store.SaveJournal(state.Journal{Files: w.done}))
 		}
 		w.done = joinSnapshots(w.done, snapshots[i:i+1])
@@ -102,7 +86,7 @@ func (w *Writer) Apply(ctx context.Context, p *Plan) error {
 			removeEmptyDirs(f.realPath, f.record.CreatedDirs)
 		}
 	}
-	return w.Store.Save(p.machine)
+	return staged.outcome.Commit() // a power cut may bring the record of intent back, which says as much
 }
 
 func writeFailure(err error) error {
@@ -110,27 +94,6 @@ func writeFailure(err error) error {
 		return err
 	}
 	return sdk.Diagnostic{Summary: err.Error(), Remedy: "No file was changed. Check the folder's permissions and free space, and run again."}
-}
-
-func (w *Writer) stage(f *File) (*safefile.Staged, error) {
-	if f.before != nil {
-		if err := w.Store.KeepCopy(state.Hash(f.before), f.before); err != nil {
-			return nil, err
-		}
-	}
-	if safefile.Sweep(f.realPath); f.after == nil {
-		return nil, nil
-	}
-	if err := os.MkdirAll(filepath.Dir(f.realPath), 0o755); err != nil {
-		return nil, err
-	}
-	if f.record.Inline {
-		return safefile.StageWithMode(f.realPath, f.after, privateMode)
-	}
-	if f.record.Personal {
-		return safefile.Stage(f.realPath, f.after, privateMode)
-	}
-	return safefile.Stage(f.realPath, f.after, 0o666)
 }
 
 func commit(f *File, staged *safefile.Staged) error {
@@ -170,30 +133,4 @@ func removeEmptyDirs(path string, count int) {
 	for dir := filepath.Dir(path); count > 0 && os.Remove(dir) == nil; count-- {
 		dir = filepath.Dir(dir)
 	}
-}
-
-// intent is this machine's records with both the present entries and, marked as pending, the planned ones.
-func (p *Plan) intent() *state.Machine {
-	intent := &state.Machine{Files: maps.Clone(p.machine.Files), SourceFiles: p.machine.SourceFiles}
-	for _, f := range p.Files {
-		if !f.Changed() || f.IsLock {
-			continue
-		}
-		record, before := f.record, p.owned[f.realPath]
-		record.Entries, record.Inline = slices.Clone(before.Entries), f.hidden
-		if f.after == nil {
-			record = before.File
-		}
-		planned := map[string]bool{}
-		for _, change := range f.Changes {
-			planned[keyOf(change.Key)] = true
-		}
-		for _, entry := range f.record.Entries {
-			if entry.Pending = true; planned[keyOf(entry.Key)] {
-				record.Entries = append(record.Entries, entry)
-			}
-		}
-		intent.Files[f.Path] = record
-	}
-	return intent
 }

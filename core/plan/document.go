@@ -13,7 +13,7 @@ import (
 
 // wantedEntry is an entry that a target wants.
 type wantedEntry struct {
-	sdk.Entry
+	*sdk.Entry
 	source     string
 	connection []string
 }
@@ -44,27 +44,28 @@ func (in Input) planDocument(f *File, owned Record) error {
 		return err
 	}
 
-	ours := make(map[string]*state.Entry, len(owned.Entries))
-	keys := slices.Collect(maps.Keys(wanted))
+	ours := make(map[entryKey]*state.Entry, len(owned.Entries))
 	for i, entry := range owned.Entries {
-		key := keyOf(entry.Key)
-		if _, isWanted := wanted[key]; !isWanted && ours[key] == nil {
-			keys = append(keys, key)
-		}
-		ours[key] = &owned.Entries[i]
+		ours[keyOf(entry.Key)] = &owned.Entries[i]
 	}
-	slices.Sort(keys)
-	f.record.Entries = make([]state.Entry, 0, len(keys))
-	for _, key := range keys {
-		switch want, isWanted := wanted[key]; {
-		case isWanted:
-			d.want(want, ours[key])
-		case in.Held(ours[key].Source, ours[key].Server):
-			f.record.Entries = append(f.record.Entries, *ours[key])
-			f.record.Inline = f.record.Inline || owned.Inline
-		default:
-			d.remove(*ours[key])
+	f.record.Entries = make([]state.Entry, 0, len(wanted))
+	if fresh := len(wanted) - len(ours); fresh > 0 {
+		f.Changes, d.edits = make([]Change, 0, fresh), make([]edit.Change, 0, fresh)
+	}
+	for _, want := range wanted {
+		d.want(want, ours[keyOf(want.Key)])
+		delete(ours, keyOf(want.Key))
+	}
+	for _, entry := range slices.SortedFunc(maps.Values(ours), func(a, b *state.Entry) int { return compareKeys(a.Key, b.Key) }) {
+		if in.Held(entry.Source, entry.Server) {
+			f.record.Entries, f.record.Inline = append(f.record.Entries, *entry), f.record.Inline || owned.Inline
+		} else {
+			d.remove(*entry)
 		}
+	}
+	if len(ours) > 0 {
+		slices.SortFunc(f.record.Entries, func(a, b state.Entry) int { return compareKeys(a.Key, b.Key) })
+		slices.SortFunc(f.Changes, func(a, b Change) int { return compareKeys(a.Key, b.Key) })
 	}
 	if len(f.record.Targets) == 0 && len(f.record.Entries) > 0 {
 		f.record.Targets = owned.Targets
@@ -72,29 +73,37 @@ func (in Input) planDocument(f *File, owned Record) error {
 	return d.splice()
 }
 
-// wantedEntries joins the entries of the targets that share the file.
-func (f *File) wantedEntries() (map[string]wantedEntry, error) {
-	wanted := map[string]wantedEntry{}
+// wantedEntries joins the entries of the targets that share the file, sorted by key.
+func (f *File) wantedEntries() ([]wantedEntry, error) {
+	var all []wantedEntry
 	for _, part := range f.wanted {
 		if part.document == nil || part.document.Format != f.record.Format {
 			return nil, f.sharedFileError("write it in different formats")
 		}
-		for _, entry := range part.document.Entries {
-			next := wantedEntry{Entry: entry, source: part.target.Given[entry.Server], connection: part.document.ConnectionFields}
-			if first, seen := wanted[keyOf(entry.Key)]; seen {
-				if !jsonobject.Equal(first.Value, next.Value) {
-					return nil, f.sharedFileError(fmt.Sprintf("want different entries named %q", entry.Key.Name))
-				}
-				if !jsonobject.Equal(first.SameAs, next.SameAs) {
-					first.SameAs = nil
-				}
-				first.connection = slices.Concat(first.connection, next.connection)
-				next = first
-			}
-			wanted[keyOf(entry.Key)] = next
+		all = slices.Grow(all, len(part.document.Entries))
+		for i := range part.document.Entries {
+			entry := &part.document.Entries[i]
+			all = append(all, wantedEntry{Entry: entry, source: part.target.Given[entry.Server], connection: part.document.ConnectionFields})
 		}
 	}
-	return wanted, nil
+	slices.SortStableFunc(all, func(a, b wantedEntry) int { return compareKeys(a.Key, b.Key) })
+	joined := all[:0]
+	for _, next := range all {
+		if len(joined) == 0 || compareKeys(joined[len(joined)-1].Key, next.Key) != 0 {
+			joined = append(joined, next)
+			continue
+		}
+		first := &joined[len(joined)-1]
+		if !jsonobject.Equal(first.Value, next.Value) {
+			return nil, f.sharedFileError(fmt.Sprintf("want different entries named %q", next.Key.Name))
+		}
+		entry := *first.Entry
+		if !jsonobject.Equal(entry.SameAs, next.SameAs) {
+			entry.SameAs = nil
+		}
+		first.Entry, first.connection = &entry, slices.Concat(first.connection, next.connection)
+	}
+	return joined, nil
 }
 
 func (f *File) sharedFileError(what string) error {
@@ -107,7 +116,7 @@ func (f *File) sharedFileError(what string) error {
 // want plans an entry that should be there. ours is nil if we do not own it yet.
 func (d *documentPlan) want(want wantedEntry, ours *state.Entry) {
 	value := jsonobject.Parse(want.Value)
-	record := state.Entry{Key: want.Key, Server: want.Server, Source: want.source, Fields: value.Names(), Hash: state.Hash(value.Canonical())}
+	record := state.Entry{Key: want.Key, Server: want.Server, Source: want.source, Fields: value.Names(), Auxiliary: want.Auxiliary, Hash: hash(value)}
 	change := Change{Action: Create, Key: want.Key, Server: want.Server, after: want.Value}
 	raw, line, exists := d.present.Entry(want.Key)
 	if !exists {
@@ -130,22 +139,22 @@ func (d *documentPlan) want(want wantedEntry, ours *state.Entry) {
 		wrote = ours.Fields
 	}
 	change.Action, change.before, change.fields = Update, raw, slices.Concat(record.Fields, wrote, want.connection)
-	hasStaleField := slices.ContainsFunc(present.Only(wrote).Names(), func(name string) bool { return value[name] == "" })
+	hasStaleField := slices.ContainsFunc(present.Only(wrote).Names(), func(name string) bool { return value.Get(name) == "" })
 	untouched := ours != nil && ours.Hash == hashFields(present, ours.Fields)
-	exact := maps.Equal(present.Only(change.fields), value)
+	exact := slices.Equal(present.Only(change.fields), value)
 	meansSame := exact || jsonobject.Equal(raw, want.SameAs)
 
 	switch {
-	case ours == nil && isServer(want.Key) && d.SourceEntries[d.realPath][want.Key.Name]:
+	case ours == nil && !want.Auxiliary && d.SourceEntries[d.realPath][want.Key.Name]:
 		d.warnOfOwnEntry(line, want)
-	case meansSame && ours == nil && !isServer(want.Key):
+	case meansSame && ours == nil && want.Auxiliary:
 		// The user's own servers may need it too, so it is used but never owned.
 	case exact, meansSame && !hasStaleField && !missesField(present, value, want.connection):
 		record.Hash = hashFields(present, record.Fields)
 		if d.record.Entries = append(d.record.Entries, record); ours == nil {
 			d.Changes = append(d.Changes, Change{Action: Adopt, Key: want.Key, Server: want.Server})
 		}
-	case ours == nil && !meansSame && isServer(want.Key) && d.SourceFaults[d.realPath] != "":
+	case ours == nil && !meansSame && !want.Auxiliary && d.SourceFaults[d.realPath] != "":
 		d.warnOfOwnEntry(line, want) // one that the source skipped
 	case ours == nil && !meansSame && !d.Force:
 		d.diagnostics = append(d.diagnostics, sdk.Diagnostic{
@@ -158,19 +167,16 @@ func (d *documentPlan) want(want wantedEntry, ours *state.Entry) {
 		if ours != nil && ours.Hash != "" && (!untouched || addedByHand) {
 			d.warnOfHandEdit(line, want.Key.Name)
 		}
-		drop := slices.DeleteFunc(present.Only(change.fields).Names(), func(name string) bool { return value[name] != "" })
+		drop := slices.DeleteFunc(present.Only(change.fields).Names(), func(name string) bool { return value.Get(name) != "" })
 		d.add(record, change, edit.Change{Key: want.Key, Set: want.Value, Drop: drop})
 	}
 }
 
 // missesField reports whether a wanted field that is no part of the connection, such as an extra one, is not as wanted.
 func missesField(present, wanted jsonobject.Object, connection []string) bool {
-	for name, value := range wanted {
-		if present[name] != value && !slices.Contains(connection, name) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(wanted, func(field jsonobject.Field) bool {
+		return present.Get(field.Name) != field.Value && !slices.Contains(connection, field.Name)
+	})
 }
 
 func (d *documentPlan) remove(ours state.Entry) {
@@ -200,7 +206,7 @@ func (d *documentPlan) remove(ours state.Entry) {
 func (d *documentPlan) sharedWithAnother(key sdk.Key, present jsonobject.Object) bool {
 	return slices.ContainsFunc(d.Others(), func(other *state.Machine) bool {
 		return slices.ContainsFunc(other.Files[d.Path].Entries, func(entry state.Entry) bool {
-			return entry.Name == key.Name && keyOf(entry.Key) == keyOf(key) && entry.Hash == hashFields(present, entry.Fields)
+			return compareKeys(entry.Key, key) == 0 && entry.Hash == hashFields(present, entry.Fields)
 		})
 	})
 }

@@ -4,6 +4,7 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -69,13 +70,13 @@ func Ownership(root string, lock *state.Lock, machine *state.Machine) (Owned, sd
 	return owned, diagnostics
 }
 
-func holds(path, hash string) bool {
+func holds(path, want string) bool {
 	data, err := os.ReadFile(path)
-	return err == nil && state.Hash(data) == hash
+	return err == nil && state.Hash(data) == want
 }
 
 func (r *Record) addWritten(written []state.Entry, inProject bool) {
-	index := make(map[string]int, len(r.Entries))
+	index := make(map[entryKey]int, len(r.Entries))
 	for i, entry := range r.Entries {
 		index[keyOf(entry.Key)] = i
 	}
@@ -108,7 +109,7 @@ func (r *Record) addWritten(written []state.Entry, inProject bool) {
 func (o Owned) Names(path string) map[string]bool {
 	names := map[string]bool{}
 	for _, entry := range o[safefile.Real(path)].Entries {
-		if isServer(entry.Key) {
+		if !entry.Auxiliary {
 			names[entry.Name] = true
 		}
 	}
@@ -126,9 +127,6 @@ func (o Owned) Generates(target, server string) bool {
 	return false
 }
 
-// isServer tells a server's entry from one in a list beside the servers, such as a prompted input.
-func isServer(key sdk.Key) bool { return key.NameField == "" || key.NameField == "name" }
-
 // shared is the part of a record that may be committed.
 func shared(file state.File) state.File {
 	file.Personal, file.Created, file.CreatedDirs, file.CreatedParents = false, false, 0, nil
@@ -142,10 +140,19 @@ func shared(file state.File) state.File {
 	return file
 }
 
-func keyOf(key sdk.Key) string {
-	return strings.Join(key.Parent, "\x00") + "\x01" + key.NameField + "\x01" + key.Name
+// entryKey is an [sdk.Key] that can index a map.
+type entryKey struct{ parent, nameField, name string }
+
+func keyOf(key sdk.Key) entryKey {
+	return entryKey{strings.Join(key.Parent, "\x00"), key.NameField, key.Name}
 }
 
-func hashFields(object jsonobject.Object, fields []string) string {
-	return state.Hash(object.Only(fields).Canonical())
+func compareKeys(a, b sdk.Key) int {
+	return cmp.Or(slices.Compare(a.Parent, b.Parent), strings.Compare(a.NameField, b.NameField), strings.Compare(a.Name, b.Name))
+}
+
+func hashFields(object jsonobject.Object, fields []string) string { return hash(object.Only(fields)) }
+
+func hash(object jsonobject.Object) string {
+	return state.Hash(object.AppendCanonical(make([]byte, 0, 512)))
 }

@@ -105,10 +105,10 @@ func restore(store state.Store, snapshot state.Snapshot) (Action, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Fail, err
 	}
-	switch hash := hashOrNone(present); {
-	case hash == snapshot.Before:
+	switch now := hashOrNone(present); {
+	case now == snapshot.Before:
 		return Keep, nil
-	case hash != snapshot.After:
+	case now != snapshot.After:
 		failure := sdk.Diagnostic{File: snapshot.Path, Summary: "the file changed after the last run, so it is left as it is"}
 		if snapshot.Before != "" {
 			failure.Remedy = "Its content from before that run is in " + store.CopyPath(snapshot.Before) + "."
@@ -131,5 +131,5 @@ func restore(store state.Store, snapshot state.Snapshot) (Action, error) {
 		return Fail, err
 	}
 	defer staged.Discard()
-	return Update, errors.Join(staged.Commit(), safefile.SyncDir(path))
+	return Update, staged.CommitAndSync()
 }

@@ -61,6 +61,8 @@ type Entry struct {
 	Source string `json:"source"`
 	// Fields are those that we wrote, sorted.
 	Fields []string `json:"fields,omitempty"`
+	// Auxiliary is that of [sdk.Entry].
+	Auxiliary bool `json:"auxiliary,omitempty"`
 
 	// Hash, in this machine's records alone, is that of the fields as we left them.
 	Hash string `json:"hash,omitempty"`
@@ -111,10 +113,14 @@ func (l *Lock) Save(pipeline string) error {
 }
 
 // Encode returns the file's content.
-func (l *Lock) Encode() []byte { return layOut(encode(l)) }
+func (l *Lock) Encode() []byte {
+	rest := *l
+	rest.Files = nil
+	return layOut(encodeWithFiles(rest, l.Files))
+}
 
 // Hash is a short digest of some content.
 func Hash(data []byte) string {
 	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:12])
+	return string(hex.AppendEncode(make([]byte, 0, 24), sum[:12]))
 }

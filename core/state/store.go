@@ -44,9 +44,18 @@ func (s Store) Read() (*Machine, error) {
 }
 
 // Save replaces the records.
-func (s Store) Save(machine *Machine) error {
-	machine.Version = version
-	return savePrivate(s.machinePath(), encode(machine))
+func (s Store) Save(machine *Machine) error { return savePrivate(s.machinePath(), machine.encode()) }
+
+// Stage does the part of [Store.Save] that takes time and space. The caller holds [Store.Hold].
+func (s Store) Stage(machine *Machine) (*safefile.Staged, error) {
+	return safefile.Stage(s.machinePath(), machine.encode(), 0o600)
+}
+
+// Sweep removes what a killed run staged.
+func (s Store) Sweep() { safefile.Sweep(s.machinePath()) }
+
+func (m *Machine) encode() []byte {
+	return encodeWithFiles(Machine{Version: version, SourceFiles: m.SourceFiles}, m.Files)
 }
 
 func savePrivate(path string, data []byte) error {

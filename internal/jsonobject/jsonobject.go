@@ -4,87 +4,73 @@ package jsonobject
 import (
 	"bytes"
 	"encoding/json"
-	"maps"
 	"slices"
-	"strconv"
+	"strings"
 
-	"github.com/mcpipe/mcpipe/sdk"
-	"github.com/mcpipe/mcpipe/sdk/document"
+	"github.com/mcpipe/mcpipe/internal/syntax"
 )
 
-// Object maps each field of an object to a text that is the same for equal values.
-type Object map[string]string
+// Object is the fields of an object, sorted by name. Equal objects are equal slices.
+type Object []Field
+
+// Field is one field of an [Object].
+type Field struct {
+	Name string
+	// Value is a text that is the same for equal values, and never empty.
+	Value string
+}
 
 // Parse returns nil for anything but an object.
 func Parse(data json.RawMessage) Object {
-	node, err := document.Parse("", data, sdk.JSON)
-	if err != nil || len(data) == 0 || node.Kind != document.Object {
+	source := &syntax.Source{Text: data}
+	top, err := source.CheckJSON()
+	if err != nil || top < 0 || data[top] != '{' {
 		return nil
 	}
-	return fields(node)
-}
-
-func fields(node *document.Node) Object {
-	object := make(Object, len(node.Members))
-	scratch := make([]byte, 0, 256)
-	for _, member := range node.Members {
-		object[member.Key] = string(appendCanonical(scratch, member.Value))
+	// All names and values are cut from one string.
+	text, ends := make([]byte, 0, 512), make([]int, 1, 16)
+	members, _ := sortedMembers(make([]member, 0, 8), source, top)
+	for _, member := range members {
+		text = append(text, member.name...)
+		ends = append(ends, len(text))
+		text, _ = appendCanonical(text, source, member.at)
+		ends = append(ends, len(text))
+	}
+	all, object := string(text), make(Object, len(members))
+	for i := range object {
+		object[i] = Field{Name: all[ends[2*i]:ends[2*i+1]], Value: all[ends[2*i+1]:ends[2*i+2]]}
 	}
 	return object
 }
 
-func appendCanonical(out []byte, node *document.Node) []byte {
-	text := node.Text
-	switch node.Kind {
-	case document.Object:
-		text = string(fields(node).Canonical())
-	case document.Array:
-		items := make([]byte, 0, 32*len(node.Items))
-		for _, item := range node.Items {
-			items = appendCanonical(items, item)
-		}
-		text = string(items)
-	case document.Number:
-		if number, err := strconv.ParseFloat(text, 64); err == nil && number > -1<<53 && number < 1<<53 {
-			text = strconv.FormatFloat(number, 'g', -1, 64)
-		}
+// Get returns a field's Value, or "" if the object lacks it.
+func (o Object) Get(name string) string {
+	if at, found := slices.BinarySearchFunc(o, name, func(f Field, name string) int { return strings.Compare(f.Name, name) }); found {
+		return o[at].Value
 	}
-	return appendSized(append(out, 'a'+byte(node.Kind)), text)
-}
-
-func appendSized(out []byte, text string) []byte {
-	return append(append(strconv.AppendInt(out, int64(len(text)), 10), ':'), text...)
+	return ""
 }
 
 // Names returns the fields' names, sorted.
 func (o Object) Names() []string {
-	names := slices.AppendSeq(make([]string, 0, len(o)), maps.Keys(o))
-	slices.Sort(names)
+	names := make([]string, len(o))
+	for i, field := range o {
+		names[i] = field.Name
+	}
 	return names
 }
 
 // Only returns the named fields that the object has.
 func (o Object) Only(names []string) Object {
-	only := make(Object, len(names))
-	for _, name := range names {
-		if value, present := o[name]; present {
-			only[name] = value
-		}
-	}
-	return only
+	return slices.DeleteFunc(slices.Clone(o), func(field Field) bool { return !slices.Contains(names, field.Name) })
 }
 
-// Canonical is the same for equal objects. State files hold hashes of it, so it must never change.
-func (o Object) Canonical() []byte {
-	size := 0
-	for name, value := range o {
-		size += len(name) + len(value) + len("99:")
+// AppendCanonical appends what is the same for equal objects. State files hold hashes of it, so it must never change.
+func (o Object) AppendCanonical(to []byte) []byte {
+	for _, field := range o {
+		to = append(appendSized(to, field.Name), field.Value...)
 	}
-	out := make([]byte, 0, size)
-	for _, name := range o.Names() {
-		out = append(appendSized(out, name), o[name]...)
-	}
-	return out
+	return to
 }
 
 // Equal reports whether two texts are the same object.
@@ -95,6 +81,6 @@ func Equal(a, b json.RawMessage) bool {
 	if bytes.Equal(a, b) {
 		return true
 	}
-	first := Parse(a)
-	return first != nil && maps.Equal(first, Parse(b))
+	first, second := Parse(a), Parse(b)
+	return first != nil && second != nil && slices.Equal(first, second)
 }

@@ -42,16 +42,14 @@ func Write(path string, data []byte, newMode fs.FileMode) error {
 		return err
 	}
 	defer staged.Discard()
-	if err := staged.Commit(); err != nil {
-		return err
-	}
-	return SyncDir(staged.path)
+	return staged.CommitAndSync()
 }
 
 // Staged is a file's new content, on disk beside it but not yet in its place.
 type Staged struct {
-	path string
-	temp string
+	path      string
+	temp      string
+	committed bool
 }
 
 // Stage does all of [Write] that can run out of space. The folder must exist.
@@ -106,11 +104,24 @@ func (s *Staged) Commit() error {
 	if err := os.Rename(s.temp, s.path); err != nil {
 		return s.describe(errors.Unwrap(err))
 	}
+	s.committed = true
 	return nil
 }
 
+// CommitAndSync is [Staged.Commit] followed by [SyncDir].
+func (s *Staged) CommitAndSync() error {
+	if err := s.Commit(); err != nil {
+		return err
+	}
+	return SyncDir(s.path)
+}
+
 // Discard drops content that was not committed.
-func (s *Staged) Discard() { _ = os.Remove(s.temp) }
+func (s *Staged) Discard() {
+	if !s.committed {
+		_ = os.Remove(s.temp)
+	}
+}
 
 // SyncDir makes a file's creation, replacement or removal survive a power cut.
 func SyncDir(path string) error {

@@ -8,7 +8,7 @@ import (
 // invalid reports a syntax error. Where the text shows a commoner cause than the parser's, it names that.
 func (s *Source) invalid(format string, line int, cause, remedy string) error {
 	number := 0
-	for text := range bytes.SplitSeq(s.Text, s.lineEnd) {
+	for text := range bytes.SplitSeq(s.Text, []byte{s.lineEnd}) {
 		number++
 		// The YAML parser may notice a line early or late.
 		near := format != "JSON" && (number == line || format == "YAML" && (number == line-1 || number == line+1))

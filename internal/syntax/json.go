@@ -132,6 +132,7 @@ func (c *jsonChecker) key() error {
 
 func (c *jsonChecker) string() error {
 	for c.at++; ; c.at++ {
+		c.skipPlain()
 		switch b := c.peek(); {
 		case b == '"':
 			c.at++
@@ -143,10 +144,18 @@ func (c *jsonChecker) string() error {
 			c.at++
 		case b == 0 || b == '\n' || b == '\r':
 			return c.fail("a string is not closed on its line", `Add the closing quote, or write a line break as \n.`)
-		case b < ' ':
+		default:
 			return c.fail("a string holds a tab or another control character", `Write it as an escape, such as \t.`)
 		}
 	}
+}
+
+func (c *jsonChecker) skipPlain() {
+	text, at := c.Text, c.at
+	for at < len(text) && text[at] >= ' ' && text[at] != '"' && text[at] != '\\' {
+		at++
+	}
+	c.at = at
 }
 
 func validEscape(rest []byte) bool {

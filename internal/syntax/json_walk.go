@@ -7,8 +7,8 @@ import (
 
 // SkipJSONSpace passes white space and comments.
 func (s *Source) SkipJSONSpace(at int) int {
-	for at < len(s.Text) {
-		switch s.Text[at] {
+	for text := s.Text; at < len(text); {
+		switch text[at] {
 		case ' ', '\t', '\r', '\n':
 			at++
 		case '/':
@@ -55,8 +55,10 @@ func (s *Source) MeasureJSON(at int) (end, values int) {
 			depth, at = depth-1, at+1
 		case ',':
 			at, values = at+1, values+1
-		case '/':
-			at = s.SkipJSONComment(at)
+		case ':':
+			at++
+		case ' ', '\t', '\r', '\n', '/':
+			at = s.SkipJSONSpace(at)
 		default:
 			at = max(at+1, s.skipWord(at))
 		}
@@ -67,8 +69,9 @@ func (s *Source) MeasureJSON(at int) (end, values int) {
 }
 
 func (s *Source) skipString(at int) int {
-	for at++; s.Text[at] != '"'; at++ {
-		if s.Text[at] == '\\' {
+	text := s.Text
+	for at++; text[at] != '"'; at++ {
+		if text[at] == '\\' {
 			at++
 		}
 	}
@@ -104,16 +107,22 @@ func (s *Source) WalkJSON(at int, visit func(key, value int) int) int {
 	return at + 1
 }
 
-// JSONString decodes the string at an offset, and returns its end too.
-func (s *Source) JSONString(at int) (text string, end int) {
+// JSONBytes decodes the string at an offset, and returns its end too. The result may share memory with the text.
+func (s *Source) JSONBytes(at int) (text []byte, end int) {
 	end = s.skipString(at)
 	quoted := s.Text[at:end]
 	if bytes.IndexByte(quoted, '\\') < 0 {
-		return string(quoted[1 : len(quoted)-1]), end
+		return quoted[1 : len(quoted)-1], end
 	}
 	var decoded string
 	_ = json.Unmarshal(quoted, &decoded) // CheckJSON passed it
-	return decoded, end
+	return []byte(decoded), end
+}
+
+// JSONString is [Source.JSONBytes] for a string that is to be kept.
+func (s *Source) JSONString(at int) (text string, end int) {
+	decoded, end := s.JSONBytes(at)
+	return string(decoded), end
 }
 
 // JSONScalar returns the kind of the value at an offset, and the text and end of a scalar.
@@ -146,7 +155,7 @@ func (s *Source) FindJSON(at int, keys ...string) int {
 		}
 		found := -1
 		s.WalkJSON(at, func(key, value int) int {
-			if name, _ := s.JSONString(key); name == wanted {
+			if name, _ := s.JSONBytes(key); string(name) == wanted {
 				found = value
 			}
 			return s.SkipJSON(value)
@@ -154,27 +163,4 @@ func (s *Source) FindJSON(at int, keys ...string) int {
 		at = found
 	}
 	return at
-}
-
-// AppendQuoted appends text as a JSON string that TOML and YAML read the same way.
-func AppendQuoted(to []byte, text string) []byte {
-	const hex = "0123456789abcdef"
-	to = append(to, '"')
-	for _, r := range text {
-		switch {
-		case r == '"' || r == '\\':
-			to = append(to, '\\', byte(r))
-		case r == '\n':
-			to = append(to, `\n`...)
-		case r == '\r':
-			to = append(to, `\r`...)
-		case r == '\t':
-			to = append(to, `\t`...)
-		case r < ' ', r >= 0x7f && r <= 0x9f, r == 0x2028, r == 0x2029, r == 0xfeff, r == 0xfffe, r == 0xffff:
-			to = append(to, '\\', 'u', hex[r>>12], hex[r>>8&15], hex[r>>4&15], hex[r&15])
-		default:
-			to = append(to, string(r)...)
-		}
-	}
-	return append(to, '"')
 }

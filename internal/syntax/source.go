@@ -37,7 +37,7 @@ type Source struct {
 	utf16 encoding.Encoding
 	// Line counts on from its last answer, so that a pass through the text is linear.
 	counted, breaks int
-	lineEnd         []byte
+	lineEnd         byte
 }
 
 // Decode finds the encoding of a file. Text shares memory with UTF-8 data.
@@ -55,9 +55,8 @@ func Decode(name string, data []byte) (*Source, error) {
 			return nil, s.Problem(0, "the file starts as UTF-16 but is cut short or damaged", saveAsUTF8)
 		}
 	}
-	s.lineEnd = []byte("\n")
-	if !bytes.Contains(s.Text, s.lineEnd) {
-		s.lineEnd = []byte("\r")
+	if s.lineEnd = '\n'; bytes.IndexByte(s.Text, '\n') < 0 {
+		s.lineEnd = '\r'
 	}
 	if at := bytes.IndexByte(s.Text, 0); at >= 0 {
 		return nil, s.Problem(s.Line(at), "the file holds NUL bytes: it is binary, damaged, or in an encoding other than UTF-8 and UTF-16", saveAsUTF8)
@@ -69,17 +68,15 @@ func Decode(name string, data []byte) (*Source, error) {
 }
 
 func detectEncoding(data []byte) (mark []byte, utf16 encoding.Encoding) {
-	little := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	big := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	switch {
 	case bytes.HasPrefix(data, []byte("\xff\xfe")):
-		return data[:2], little
+		return data[:2], unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
 	case bytes.HasPrefix(data, []byte("\xfe\xff")):
-		return data[:2], big
+		return data[:2], unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	case len(data) >= 2 && data[0] != 0 && data[1] == 0:
-		return nil, little
+		return nil, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
 	case len(data) >= 2 && data[0] == 0 && data[1] != 0:
-		return nil, big
+		return nil, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	}
 	// A tool that does not know the mark may have put a second one before it.
 	length := 0
@@ -120,12 +117,16 @@ func (s *Source) With(text []byte) *Source {
 // Line returns the line of an offset, from 1.
 func (s *Source) Line(offset int) int {
 	if offset >= s.counted {
-		s.breaks += bytes.Count(s.Text[s.counted:offset], s.lineEnd)
+		s.breaks += s.countBreaks(s.counted, offset)
 	} else {
-		s.breaks -= bytes.Count(s.Text[offset:s.counted], s.lineEnd)
+		s.breaks -= s.countBreaks(offset, s.counted)
 	}
 	s.counted = offset
 	return s.breaks + 1
+}
+
+func (s *Source) countBreaks(from, to int) int {
+	return bytes.Count(s.Text[from:to], []byte{s.lineEnd})
 }
 
 // Problem returns an error about a line of the file, or with 0 about all of it.

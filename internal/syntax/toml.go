@@ -58,7 +58,7 @@ func (b *tomlBuilder) parseError(err error) error {
 	switch {
 	case strings.Contains(cause, "nested more than"):
 		return b.TooDeep(line)
-	case bytes.Contains(b.Text, b.lineEnd) && b.lineEnd[0] == '\r':
+	case b.lineEnd == '\r' && bytes.IndexByte(b.Text, '\r') >= 0:
 		return b.invalid("TOML", line, "lines end in a lone carriage return", "Save the file with LF or CRLF line ends.")
 	}
 	return b.invalid("TOML", line, cause, tomlRemedy)

@@ -151,7 +151,7 @@ func (v *Value) expandJSON() {
 	s, previous := v.json, v
 	s.WalkJSON(v.At, func(key, at int) int {
 		child := v.add(s.jsonValue(key, at))
-		child.Line = previous.Line + bytes.Count(s.Text[previous.Start:key], s.lineEnd)
+		child.Line = previous.Line + s.countBreaks(previous.Start, key)
 		previous = child
 		return child.End
 	})

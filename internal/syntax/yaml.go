@@ -24,7 +24,7 @@ type yamlBuilder struct {
 }
 
 func (s *Source) parseYAML() (*Value, error) {
-	if err := s.checkCount(string(s.lineEnd), ","); err != nil {
+	if err := s.checkCount(string(rune(s.lineEnd)), ","); err != nil {
 		return nil, err
 	}
 	var first, second yaml.Node

@@ -39,16 +39,17 @@ func (e emitter) Emit(_ context.Context, request sdk.EmitRequest) (sdk.EmitResul
 
 func (c *codec) emit(servers []sdk.Server) (sdk.EmitResult, error) {
 	var result sdk.EmitResult
-	var entries, added []sdk.Entry
+	entries, w := make([]sdk.Entry, 0, len(servers)), &Writing{}
 	names, collisions := c.names(servers)
 	existing := lastByName(c.entries(c.config.Top.Get(c.Root...)))
-	for _, server := range servers {
-		w := c.write(server, names[server.Name], added)
-		if w.err != nil {
+	for i, server := range servers {
+		added := w.added
+		if c.write(w, server, names[i]); w.err != nil {
 			return result, fmt.Errorf("server %q: %w", server.Name, w.err)
 		}
 		result.Gaps = append(result.Gaps, w.gaps...)
 		if w.skipped {
+			w.added = added
 			continue
 		}
 		entry := sdk.Entry{Server: server.Name, Key: sdk.Key{Parent: c.Root, Name: w.name}, Value: w.entry.JSON()}
@@ -58,7 +59,7 @@ func (c *codec) emit(servers []sdk.Server) (sdk.EmitResult, error) {
 		if found, exists := existing[w.name]; exists {
 			entry.SameAs = c.sameAs(found, w, entry.Value)
 		}
-		entries, added = append(entries, entry), w.added
+		entries = append(entries, entry)
 		result.Caveats = append(result.Caveats, w.caveats...)
 	}
 	result.Diagnostics = collisions
@@ -67,7 +68,7 @@ func (c *codec) emit(servers []sdk.Server) (sdk.EmitResult, error) {
 	}
 	result.Documents = []sdk.Document{{
 		Path: c.config.Path, Format: c.formatOf(c.config.Path), Seed: c.Seed,
-		Entries: slices.Concat(entries, added), ConnectionFields: c.connectionFields(),
+		Entries: append(entries, w.added...), ConnectionFields: c.connectionFields(),
 	}}
 	return result, nil
 }
@@ -87,16 +88,16 @@ func (c *codec) sameAs(found document.Member, wanted *Writing, value json.RawMes
 		reading.Server.Transport = wanted.Server.Transport
 	}
 	reading.Server.Description = wanted.Server.Description
-	rewritten := c.write(reading.Server, found.Key, nil)
-	if rewritten.err != nil || rewritten.skipped || len(rewritten.gaps) > 0 {
+	rewritten := &Writing{}
+	if c.write(rewritten, reading.Server, found.Key); rewritten.err != nil || rewritten.skipped || len(rewritten.gaps) > 0 {
 		return nil
 	}
 	// Fields that only the file has would stay, unless they are part of the connection.
-	compared, connection := rewritten.entry, c.connectionFields()
-	for _, member := range compared.Members {
+	compared, connection := shallowCopy(&rewritten.entry), c.connectionFields()
+	for _, member := range rewritten.entry.Members {
 		isForeign := reading.entry.Get(member.Key) != nil && wanted.entry.Get(member.Key) == nil
 		if isForeign && !slices.Contains(connection, member.Key) {
-			compared = with(compared, []string{member.Key}, nil)
+			putMember(compared, member.Key, nil)
 		}
 	}
 	if !sameJSON(compared.JSON(), value) {

@@ -211,11 +211,13 @@ func (d Dialect) readTop(config Config) (*document.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	top := &document.Node{Kind: document.Object, Line: 1}
-	if root != nil {
-		top = with(top, d.Root, root)
+	if root == nil {
+		return &document.Node{Kind: document.Object, Line: 1}, nil
 	}
-	return top, nil
+	for _, key := range slices.Backward(d.Root) {
+		root = &document.Node{Kind: document.Object, Line: 1, Members: []document.Member{{Key: key, Line: root.Line, Value: root}}}
+	}
+	return root, nil
 }
 
 func (d Dialect) workspaceOf(settings sdk.Settings, path string) string {

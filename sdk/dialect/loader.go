@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/mcpipe/mcpipe/sdk"
@@ -29,7 +30,7 @@ func (l loader) Load(_ context.Context, request sdk.LoadRequest) (sdk.LoadResult
 		if err != nil {
 			return result, err
 		}
-		result.Diagnostics = append(result.Diagnostics, diagnostics...)
+		result.Diagnostics, result.Servers = append(result.Diagnostics, diagnostics...), slices.Grow(result.Servers, len(servers))
 		for _, server := range servers {
 			if winner, taken := loaded[server.Name]; taken {
 				result.Diagnostics = append(result.Diagnostics, duplicate(server.Name, server.Origin, winner))
@@ -86,6 +87,7 @@ func (c *codec) readServers(root *document.Node) (servers []sdk.Server, diagnost
 	}
 	entries := c.entries(root)
 	last := lastByName(entries)
+	servers = slices.Grow(servers, len(entries))
 	for _, entry := range entries {
 		if winner := last[entry.Key]; winner.Value != entry.Value && entry.Key != "" {
 			diagnostics = append(diagnostics, duplicate(entry.Key, c.origin(entry), c.origin(winner)))

@@ -9,36 +9,42 @@ import (
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
-// names maps each server's name to its key in the file. Clients build the
-// names of tools from it, and flatten its odd characters on the way. So a name
-// that could be taken for another gets a suffix, which depends on itself alone.
-func (c *codec) names(servers []sdk.Server) (map[string]string, sdk.Diagnostics) {
-	alike := map[string][]string{}
-	for _, server := range servers {
-		flat := flatten(c.legal(server.Name))
-		alike[flat] = append(alike[flat], server.Name)
-	}
-	names := make(map[string]string, len(servers))
-	var collisions sdk.Diagnostics
-	for _, server := range servers {
-		name := c.legal(server.Name)
-		flat := flatten(name)
-		isSafe := name == server.Name && !strings.ContainsFunc(name, isOdd)
-		if rivals := alike[flat]; len(rivals) > 1 && !isSafe {
-			sum := sha256.Sum256([]byte(server.Name))
-			name = strings.TrimPrefix(fmt.Sprintf("%s-%x", flat, sum[:3]), "-")
-			rival := rivals[slices.IndexFunc(rivals, func(other string) bool { return other != server.Name })]
-			collisions = append(collisions, c.diagnostic(sdk.Warning, 0,
-				fmt.Sprintf("the names %q and %q would collide in %s, so the first is written as %q", server.Name, rival, c.Title, name),
-				"Rename one of the servers."))
+// names returns each server's key in the file. Clients build the names of tools
+// from it, and flatten its odd characters on the way. So a name that could be
+// taken for another gets a suffix, which depends on itself alone.
+func (c *codec) names(servers []sdk.Server) (names []string, collisions sdk.Diagnostics) {
+	names = make([]string, len(servers))
+	var unsafe []int
+	for i := range servers {
+		if names[i] = c.legal(servers[i].Name); names[i] != servers[i].Name || strings.ContainsFunc(names[i], isOdd) {
+			unsafe = append(unsafe, i)
 		}
-		names[server.Name] = name
+	}
+	if len(unsafe) == 0 {
+		return names, nil
+	}
+	alike := map[string][]string{}
+	for i, name := range names {
+		flat := flatten(name)
+		alike[flat] = append(alike[flat], servers[i].Name)
+	}
+	for _, i := range unsafe {
+		name, flat := servers[i].Name, flatten(names[i])
+		at := slices.IndexFunc(alike[flat], func(other string) bool { return other != name })
+		if at < 0 {
+			continue
+		}
+		sum := sha256.Sum256([]byte(name))
+		names[i] = strings.TrimPrefix(fmt.Sprintf("%s-%x", flat, sum[:3]), "-")
+		collisions = append(collisions, c.diagnostic(sdk.Warning, 0,
+			fmt.Sprintf("the names %q and %q would collide in %s, so the first is written as %q", name, alike[flat][at], c.Title, names[i]),
+			"Rename one of the servers."))
 	}
 	return names, collisions
 }
 
 func (c *codec) legal(name string) string {
-	if c.illegal != nil {
+	if c.illegal != nil && c.illegal.MatchString(name) {
 		name = c.illegal.ReplaceAllString(name, "_")
 	}
 	if slices.Contains(c.ReservedNames, name) {

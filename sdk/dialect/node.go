@@ -10,9 +10,15 @@ import (
 	"github.com/mcpipe/mcpipe/sdk/document"
 )
 
-// The functions here never change a node: the file's tree is read more than once.
+// Nothing changes a node of the file's tree, which is read more than once.
 
-func splitKey(key string) []string { return strings.Split(key, ".") }
+// get follows a key in which a dot leads into a nested object.
+func get(node *document.Node, key string) *document.Node {
+	for name := range strings.SplitSeq(key, ".") {
+		node = node.Get(name)
+	}
+	return node
+}
 
 func isEmpty(node *document.Node) bool {
 	return node == nil || node.Kind == document.Null || !isScalar(node) && len(node.Members)+len(node.Items) == 0
@@ -24,28 +30,40 @@ func isScalar(node *document.Node) bool {
 
 func isObject(node *document.Node) bool { return node != nil && node.Kind == document.Object }
 
-// with returns the object with a value at the path. A nil value removes the
-// key, and the objects on the way that this leaves empty.
-func with(object *document.Node, path []string, value *document.Node) *document.Node {
-	changed := document.Node{Kind: document.Object}
-	if isObject(object) {
-		changed.Line, changed.Members = object.Line, append(make([]document.Member, 0, len(object.Members)+1), object.Members...)
+// shallowCopy returns an object whose members may be changed. Anything else gives an empty one.
+func shallowCopy(object *document.Node) *document.Node {
+	if !isObject(object) {
+		return &document.Node{Kind: document.Object}
 	}
-	if len(path) > 1 {
-		if value = with(object.Get(path[0]), path[1:], value); isEmpty(value) {
+	return &document.Node{Kind: document.Object, Line: object.Line, Members: slices.Clone(object.Members)}
+}
+
+// put changes an object that is the caller's own, and copies the nested ones that a dot in
+// the key leads into. A nil value removes the key, and the objects that this leaves empty.
+func put(object *document.Node, key string, value *document.Node) {
+	key, rest, isNested := strings.Cut(key, ".")
+	if isNested {
+		inner := shallowCopy(object.Get(key))
+		put(inner, rest, value)
+		if value = inner; isEmpty(inner) {
 			value = nil
 		}
 	}
-	hasKey := func(member document.Member) bool { return member.Key == path[0] }
-	at := slices.IndexFunc(changed.Members, hasKey)
-	changed.Members = slices.DeleteFunc(changed.Members, hasKey)
+	putMember(object, key, value)
+}
+
+// putMember takes a dot in the key as text.
+func putMember(object *document.Node, key string, value *document.Node) {
+	hasKey := func(member document.Member) bool { return member.Key == key }
+	at := slices.IndexFunc(object.Members, hasKey)
 	if at < 0 {
-		at = len(changed.Members)
+		at = len(object.Members)
+	} else {
+		object.Members = slices.DeleteFunc(object.Members, hasKey)
 	}
 	if value != nil {
-		changed.Members = slices.Insert(changed.Members, at, document.Member{Key: path[0], Line: value.Line, Value: value})
+		object.Members = slices.Insert(object.Members, at, document.Member{Key: key, Line: value.Line, Value: value})
 	}
-	return &changed
 }
 
 // overlay returns base with the fields of top over it, at every depth.
@@ -53,8 +71,9 @@ func overlay(base, top *document.Node) *document.Node {
 	if !isObject(base) || !isObject(top) {
 		return top
 	}
+	base = shallowCopy(base)
 	for _, member := range top.Members {
-		base = with(base, []string{member.Key}, overlay(base.Get(member.Key), member.Value))
+		putMember(base, member.Key, overlay(base.Get(member.Key), member.Value))
 	}
 	return base
 }
@@ -75,15 +94,6 @@ func toNode(value any) (*document.Node, error) {
 				list.Items[i] = textNode(item)
 			}
 			return list, nil
-		}
-	case map[string]string:
-		if value != nil {
-			object := &document.Node{Kind: document.Object, Members: make([]document.Member, 0, len(value))}
-			for key, item := range value {
-				object.Members = append(object.Members, document.Member{Key: key, Value: textNode(item)})
-			}
-			slices.SortFunc(object.Members, func(a, b document.Member) int { return strings.Compare(a.Key, b.Key) })
-			return object, nil
 		}
 	}
 	data, err := json.Marshal(map[string]any{"value": value})

@@ -108,8 +108,8 @@ func (r *Reading) remoteTransport(declared, urlKey string) sdk.Transport {
 	if tellsApart := declared != "" || r.codec.speaks(sdk.HTTP) && r.codec.speaks(sdk.SSE); tellsApart && len(fitting) == 1 {
 		return fitting[0]
 	}
-	switch strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(declared)) {
-	case "http", "streamablehttp":
+	switch strings.ToLower(declared) {
+	case "http", "streamablehttp", "streamable-http", "streamable_http":
 		return sdk.HTTP
 	case "sse":
 		return sdk.SSE
@@ -151,13 +151,16 @@ func (r *Reading) readOAuth(keys OAuthKeys) {
 		oauth.Disabled = !on.Bool()
 	}
 	if !reflect.ValueOf(oauth).IsZero() {
-		r.Server.OAuth = &oauth
+		r.Server.OAuth = new(oauth)
 	}
 }
 
 // readTimeout leaves a number that the client would not honour in the entry.
 func (r *Reading) readTimeout() {
 	key, limits := r.Keys.Timeout, r.codec.Timeouts
+	if r.Get(key) == nil {
+		return
+	}
 	number, err := strconv.ParseFloat(r.Get(key).String(), 64)
 	nanoseconds := math.Round(number * float64(limits.Unit))
 	if err == nil && nanoseconds > 0 && nanoseconds < math.MaxInt64 && nanoseconds >= float64(limits.Min) {

@@ -27,7 +27,7 @@ type Reading struct {
 }
 
 func (c *codec) read(entry document.Member) *Reading {
-	r := &Reading{Config: c.config, Keys: c.Keys, Server: sdk.Server{Name: entry.Key, Origin: c.origin(entry)}, codec: c, entry: entry.Value}
+	r := &Reading{Config: c.config, Keys: c.Keys, Server: sdk.Server{Name: entry.Key, Origin: c.origin(entry)}, codec: c, entry: shallowCopy(entry.Value)}
 	switch {
 	case !isObject(entry.Value):
 		r.Skip("it is not an object")
@@ -37,7 +37,7 @@ func (c *codec) read(entry document.Member) *Reading {
 		c.Hooks.Read(r)
 	}
 	r.Described()
-	if isObject(r.entry) && !isEmpty(r.entry) {
+	if !isEmpty(r.entry) {
 		r.Server.Extra = map[string]json.RawMessage{c.Name: r.entry.JSON()}
 	}
 	return r
@@ -48,7 +48,7 @@ func (r *Reading) Get(key string) *document.Node {
 	if key == "" {
 		return nil
 	}
-	return r.entry.Get(splitKey(key)...)
+	return get(r.entry, key)
 }
 
 // Take removes a field from the entry and returns it. A missing or null one gives nil.
@@ -57,7 +57,7 @@ func (r *Reading) Take(key string) *document.Node {
 	if node == nil {
 		return nil
 	}
-	if r.entry = with(r.entry, splitKey(key), nil); node.Kind == document.Null {
+	if put(r.entry, key, nil); node.Kind == document.Null {
 		return nil
 	}
 	return node
@@ -66,7 +66,7 @@ func (r *Reading) Take(key string) *document.Node {
 // Rename moves a field, if it is there, to the key under which the description expects it.
 func (r *Reading) Rename(from, to string) {
 	if node := r.Take(from); node != nil {
-		r.entry = with(r.entry, splitKey(to), node)
+		put(r.entry, to, node)
 	}
 }
 

@@ -100,7 +100,7 @@ func (g *grammar) expands(field sdk.Field) bool {
 func (g *grammar) parse(field sdk.Field, text string) (value sdk.Value, unknown []string) {
 	// A shell expands a helper's variables, but knows nothing of what ReadOther adds.
 	othersOnly := field == sdk.FieldHeadersHelper && !g.expands(field)
-	if g.all == nil || !g.expands(field) && !othersOnly {
+	if g.all == nil || !g.expands(field) && !othersOnly || !g.all.MatchString(text) {
 		return sdk.Text(text), nil
 	}
 	var pieces []sdk.Value

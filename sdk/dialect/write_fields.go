@@ -3,12 +3,12 @@ package dialect
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/document"
 )
 
 // form returns the nearest form for the server's transport, if there is one.
@@ -43,7 +43,7 @@ func (w *Writing) need(key string, value any, lack string) {
 
 func (w *Writing) writeStdio() {
 	keys, server := w.codec.Keys, w.Server
-	line := []string{w.spell(sdk.FieldCommand, server.Command)}
+	line := append(make([]string, 0, 1+len(server.Args)), w.spell(sdk.FieldCommand, server.Command))
 	for _, arg := range server.Args {
 		line = append(line, w.spell(sdk.FieldArgs, arg))
 	}
@@ -227,10 +227,14 @@ func (w *Writing) writeTimeout() {
 	w.need(key, float64(nearest)/float64(limits.Unit), "has no timeout for a server's tools")
 }
 
-func (w *Writing) spellAll(field sdk.Field, values map[string]sdk.Value) map[string]string {
-	spelled := make(map[string]string, len(values))
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		spelled[key] = w.spell(field, values[key])
+func (w *Writing) spellAll(field sdk.Field, values map[string]sdk.Value) *document.Node {
+	members := make([]document.Member, 0, len(values))
+	for key := range values {
+		members = append(members, document.Member{Key: key})
 	}
-	return spelled
+	slices.SortFunc(members, func(a, b document.Member) int { return strings.Compare(a.Key, b.Key) })
+	for i, member := range members {
+		members[i].Value = textNode(w.spell(field, values[member.Key]))
+	}
+	return &document.Node{Kind: document.Object, Members: members}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/mcpipe/mcpipe/sdk/document"
 )
 
-// Writing is a server on its way to becoming an entry.
+// Writing is a server on its way to becoming an entry. A hook must not keep it.
 type Writing struct {
 	Config Config
 	// Server is what remains to be written. A hook clears what it spells
@@ -20,7 +20,7 @@ type Writing struct {
 
 	codec   *codec
 	name    string
-	entry   *document.Node
+	entry   document.Node
 	done    bool
 	skipped bool
 	gaps    []sdk.Gap
@@ -30,7 +30,8 @@ type Writing struct {
 	err   error
 }
 
-func (c *codec) write(server sdk.Server, name string, added []sdk.Entry) *Writing {
+// write starts w afresh but for its added entries, so that one serves for all servers.
+func (c *codec) write(w *Writing, server sdk.Server, name string) {
 	server.Env, server.Headers = maps.Clone(server.Env), maps.Clone(server.Headers)
 	switch {
 	case server.Builtin != "":
@@ -40,7 +41,8 @@ func (c *codec) write(server sdk.Server, name string, added []sdk.Entry) *Writin
 	default:
 		server.Transport = cmp.Or(server.Transport, sdk.HTTP)
 	}
-	w := &Writing{Config: c.config, Server: server, codec: c, name: name, added: added}
+	entry := document.Node{Kind: document.Object, Members: w.entry.Members[:0]}
+	*w = Writing{Config: c.config, Server: server, codec: c, name: name, entry: entry, added: w.added}
 	switch {
 	case server.Disabled && c.Keys.Enabled == "" && c.Keys.Disabled == "":
 		w.Skip()
@@ -49,7 +51,6 @@ func (c *codec) write(server sdk.Server, name string, added []sdk.Entry) *Writin
 	}
 	w.Described()
 	w.writeExtra()
-	return w
 }
 
 func (w *Writing) writeExtra() {
@@ -66,10 +67,10 @@ func (w *Writing) writeExtra() {
 	if w.Server.Transport == sdk.Stdio {
 		// A bridge carries a remote server's extra fields, and some of those are fatal beside a command.
 		for _, key := range c.remoteFields() {
-			fields = with(fields, []string{key}, nil)
+			putMember(fields, key, nil)
 		}
 	}
-	w.entry = overlay(w.entry, fields)
+	w.entry = *overlay(&w.entry, fields)
 }
 
 // Described writes the fields that the description names. A hook calls it
@@ -110,7 +111,7 @@ func (w *Writing) Described() {
 }
 
 // Get returns a field that has been set, or nil. A dot in the key leads into a nested object.
-func (w *Writing) Get(key string) *document.Node { return w.entry.Get(splitKey(key)...) }
+func (w *Writing) Get(key string) *document.Node { return get(&w.entry, key) }
 
 // Set gives a field any value that encoding/json can encode. An empty key sets nothing.
 func (w *Writing) Set(key string, value any) {
@@ -118,7 +119,9 @@ func (w *Writing) Set(key string, value any) {
 		return
 	}
 	node, err := toNode(value)
-	w.entry, w.err = with(w.entry, splitKey(key), node), errors.Join(w.err, err)
+	if put(&w.entry, key, node); err != nil {
+		w.err = errors.Join(w.err, err)
+	}
 }
 
 // Add asks for a further entry in the same file, which several servers may
@@ -129,7 +132,7 @@ func (w *Writing) Add(entry sdk.Entry) bool {
 			return sameJSON(other.Value, entry.Value)
 		}
 	}
-	entry.Server = w.Server.Name
+	entry.Server, entry.Auxiliary = w.Server.Name, true
 	w.added = append(w.added, entry)
 	return true
 }

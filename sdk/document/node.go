@@ -1,6 +1,7 @@
 package document
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 
@@ -91,7 +92,7 @@ func (n *Node) JSON() json.RawMessage {
 	if n == nil {
 		return nil
 	}
-	return n.appendJSON(nil)
+	return bytes.Clone(n.appendJSON(make([]byte, 0, 512)))
 }
 
 func (n *Node) appendJSON(to []byte) []byte {
@@ -110,26 +111,35 @@ func (n *Node) appendJSON(to []byte) []byte {
 		}
 		return append(to, ']')
 	case Object:
-		unwritten := make(map[string]*Node, len(n.Members))
-		for _, member := range n.Members {
-			unwritten[member.Key] = member.Value
-		}
 		to = append(to, '{')
-		for i, member := range n.Members {
-			value := unwritten[member.Key]
-			if value == nil {
-				continue
-			}
-			delete(unwritten, member.Key)
+		for i, member := range n.distinctMembers() {
 			if i > 0 {
 				to = append(to, ',')
 			}
-			to = value.appendJSON(append(syntax.AppendQuoted(to, member.Key), ':'))
+			to = member.Value.appendJSON(append(syntax.AppendQuoted(to, member.Key), ':'))
 		}
 		return append(to, '}')
 	default:
 		return append(to, n.Text...)
 	}
+}
+
+// distinctMembers has each key in its first place, with its last value.
+func (n *Node) distinctMembers() []Member {
+	places := make(map[string]int)
+	for _, member := range n.Members {
+		if _, seen := places[member.Key]; !seen {
+			places[member.Key] = len(places)
+		}
+	}
+	if len(places) == len(n.Members) {
+		return n.Members
+	}
+	distinct := make([]Member, len(places))
+	for _, member := range n.Members {
+		distinct[places[member.Key]] = member
+	}
+	return distinct
 }
 
 // Decode fills a Go value as [json.Unmarshal] does. A nil Node leaves it as it is.

@@ -792,7 +792,10 @@ type Entry struct {
 	// A JSON object, whatever the document's format. Its key order is kept.
 	Value []byte `protobuf:"bytes,5,opt,name=value,proto3" json:"value,omitempty"`
 	// The entry now in the file, as JSON, if it is spelled otherwise but means the same.
-	SameAs        []byte `protobuf:"bytes,6,opt,name=same_as,json=sameAs,proto3" json:"same_as,omitempty"`
+	SameAs []byte `protobuf:"bytes,6,opt,name=same_as,json=sameAs,proto3" json:"same_as,omitempty"`
+	// The entry is not the server but something that it needs, such as a prompted input.
+	// The user's own servers may need it too, so one that is there already is used and never owned.
+	Auxiliary     bool `protobuf:"varint,7,opt,name=auxiliary,proto3" json:"auxiliary,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -867,6 +870,13 @@ func (x *Entry) GetSameAs() []byte {
 		return x.SameAs
 	}
 	return nil
+}
+
+func (x *Entry) GetAuxiliary() bool {
+	if x != nil {
+		return x.Auxiliary
+	}
+	return false
 }
 
 // GeneratedFile is a file that mcpipe owns whole.
@@ -1192,7 +1202,7 @@ const file_mcpipe_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x06format\x18\x02 \x01(\tR\x06format\x12\x12\n" +
 	"\x04seed\x18\x03 \x01(\tR\x04seed\x121\n" +
 	"\aentries\x18\x04 \x03(\v2\x17.mcpipe.plugin.v1.EntryR\aentries\x12+\n" +
-	"\x11connection_fields\x18\x05 \x03(\tR\x10connectionFields\"\x99\x01\n" +
+	"\x11connection_fields\x18\x05 \x03(\tR\x10connectionFields\"\xb7\x01\n" +
 	"\x05Entry\x12\x16\n" +
 	"\x06server\x18\x01 \x01(\tR\x06server\x12\x16\n" +
 	"\x06parent\x18\x02 \x03(\tR\x06parent\x12\x12\n" +
@@ -1200,7 +1210,8 @@ const file_mcpipe_plugin_v1_plugin_proto_rawDesc = "" +
 	"\n" +
 	"name_field\x18\x04 \x01(\tR\tnameField\x12\x14\n" +
 	"\x05value\x18\x05 \x01(\fR\x05value\x12\x17\n" +
-	"\asame_as\x18\x06 \x01(\fR\x06sameAs\"=\n" +
+	"\asame_as\x18\x06 \x01(\fR\x06sameAs\x12\x1c\n" +
+	"\tauxiliary\x18\a \x01(\bR\tauxiliary\"=\n" +
 	"\rGeneratedFile\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\fR\acontent\"a\n" +

@@ -1,0 +1,93 @@
+package syntax
+
+import "unicode/utf8"
+
+// AppendJSON appends the value as compact JSON. A key that JSON text repeats is repeated here too.
+func (v *Value) AppendJSON(to []byte) []byte {
+	switch {
+	case v.json != nil:
+		return v.json.appendCompact(to, v.At, v.End)
+	case v.Kind == Null:
+		return append(to, "null"...)
+	case v.Kind == String:
+		return AppendQuoted(to, v.Text)
+	case v.Kind < Array:
+		return append(to, v.Text...)
+	}
+	opener, closer := v.Brackets()
+	to = append(to, opener)
+	for i, child := range v.Effective() {
+		if i > 0 {
+			to = append(to, ',')
+		}
+		if v.Kind == Object {
+			to = append(AppendQuoted(to, child.Key), ':')
+		}
+		to = child.AppendJSON(to)
+	}
+	return append(to, closer)
+}
+
+// Brackets returns those of an array or an object.
+func (v *Value) Brackets() (opener, closer byte) {
+	if v.Kind == Array {
+		return '[', ']'
+	}
+	return '{', '}'
+}
+
+// appendCompact copies JSON without its spaces, comments and trailing commas.
+func (s *Source) appendCompact(to []byte, at, end int) []byte {
+	for at < end {
+		switch b := s.Text[at]; b {
+		case '"':
+			var text []byte
+			text, at = s.JSONBytes(at)
+			to = AppendQuoted(to, text)
+		case ' ', '\t', '\r', '\n', '/':
+			at = s.SkipJSONSpace(at)
+		case '}', ']':
+			if last := len(to) - 1; to[last] == ',' {
+				to = to[:last]
+			}
+			fallthrough
+		default:
+			to, at = append(to, b), at+1
+		}
+	}
+	return to
+}
+
+// AppendQuoted appends text as a JSON string that TOML and YAML read the same way.
+func AppendQuoted[Text string | []byte](to []byte, text Text) []byte {
+	plain := 0
+	for plain < len(text) && text[plain] >= ' ' && text[plain] < 0x7f && text[plain] != '"' && text[plain] != '\\' {
+		plain++
+	}
+	to = append(append(to, '"'), text[:plain]...)
+	if plain < len(text) {
+		to = appendEscaped(to, string(text[plain:]))
+	}
+	return append(to, '"')
+}
+
+func appendEscaped(to []byte, text string) []byte {
+	const hex = "0123456789abcdef"
+	for _, r := range text {
+		switch {
+		case r == '"' || r == '\\':
+			to = append(to, '\\', byte(r))
+		case r == '\n':
+			to = append(to, `\n`...)
+		case r == '\r':
+			to = append(to, `\r`...)
+		case r == '\t':
+			to = append(to, `\t`...)
+		case r < ' ', r >= 0x7f && r <= 0x9f, r == 0x2028, r == 0x2029, r == 0xfeff, r == 0xfffe, r == 0xffff:
+			to = append(to, '\\', 'u', hex[r>>12], hex[r>>8&15], hex[r>>4&15], hex[r&15])
+		default:
+			to = utf8.AppendRune(to, r)
+		}
+	}
+	return to
+}
