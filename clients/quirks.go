@@ -12,13 +12,12 @@ import (
 // variablesIn names the variables that a server refers to in the given fields, or in any if none is given.
 func variablesIn(server sdk.Server, fields ...sdk.Field) []string {
 	var names []string
-	server.MapValues(func(field sdk.Field, _ string, value sdk.Value) sdk.Value {
+	server.VisitValues(func(field sdk.Field, _ string, value sdk.Value) {
 		for _, part := range value {
 			if part.Kind == sdk.PartVariable && (fields == nil || slices.Contains(fields, field)) && !slices.Contains(names, part.Text) {
 				names = append(names, part.Text)
 			}
 		}
-		return value
 	})
 	return names
 }

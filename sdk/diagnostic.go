@@ -1,6 +1,7 @@
 package sdk
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -36,6 +37,14 @@ func (d Diagnostic) Error() string {
 	default:
 		return fmt.Sprintf("%s:%d: %s", d.File, d.Line, d.Summary)
 	}
+}
+
+// Failure returns the diagnostic inside an error, or else one made of its text, with the severity [Error].
+func Failure(err error) Diagnostic {
+	failure := Diagnostic{Summary: err.Error()}
+	errors.As(err, &failure)
+	failure.Severity = Error
+	return failure
 }
 
 // Diagnostics is a list of messages, in the order in which they arose.

@@ -2,6 +2,7 @@ package sdk
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"time"
 )
@@ -125,67 +126,88 @@ const (
 	FieldOAuth         Field = "oauth"
 )
 
+// VisitValues calls visit for every value that is not empty, in a fixed order, arguments
+// first to last. key is the name of the variable, header or nested field, if there is one.
+func (s Server) VisitValues(visit func(field Field, key string, value Value)) {
+	s.walk(false, func(field Field, key string, value Value) Value {
+		visit(field, key, value)
+		return value
+	})
+}
+
 // MapValues returns a copy of the server in which change has replaced every
-// value that is not empty. It goes in a fixed order, arguments first to last.
-// key is the name of the variable, header or nested field, if there is one.
+// value that is not empty, in the order of [Server.VisitValues].
 func (s Server) MapValues(change func(field Field, key string, value Value) Value) Server {
-	one := func(field Field, key string, value Value) Value {
-		if len(value) == 0 {
-			return nil
-		}
-		return change(field, key, value)
-	}
-	each := func(field Field, values map[string]Value) map[string]Value {
-		if len(values) == 0 {
-			return nil
-		}
-		changed := make(map[string]Value, len(values))
-		for _, key := range sortedKeys(make([]string, 0, 8), values) {
-			changed[key] = one(field, key, values[key])
-		}
-		return changed
-	}
-	s.Command = one(FieldCommand, "", s.Command)
-	s.Args = convertAll(s.Args, func(arg Value) Value { return one(FieldArgs, "", arg) })
-	s.Env = each(FieldEnv, s.Env)
-	s.Cwd = one(FieldCwd, "", s.Cwd)
-	s.EnvFile = one(FieldEnvFile, "", s.EnvFile)
-	s.URL = one(FieldURL, "", s.URL)
-	s.Headers = each(FieldHeaders, s.Headers)
+	s.Args, s.Env, s.Headers = append([]Value(nil), s.Args...), cloneValues(s.Env), cloneValues(s.Headers)
 	if helper := s.HeadersHelper; helper != nil {
-		s.HeadersHelper = &HeadersHelper{
-			Command: one(FieldHeadersHelper, "command", helper.Command),
-			Cwd:     one(FieldHeadersHelper, "cwd", helper.Cwd),
-			Env:     each(FieldHeadersHelper, helper.Env),
-		}
+		s.HeadersHelper = &HeadersHelper{Command: helper.Command, Cwd: helper.Cwd, Env: cloneValues(helper.Env)}
 	}
 	if s.OAuth != nil {
-		oauth := *s.OAuth
-		oauth.ClientID = one(FieldOAuth, "client_id", oauth.ClientID)
-		oauth.ClientSecret = one(FieldOAuth, "client_secret", oauth.ClientSecret)
-		s.OAuth = &oauth
+		s.OAuth = new(*s.OAuth)
 	}
+	s.walk(true, change)
 	return s
 }
 
-func sortedKeys(keys []string, values map[string]Value) []string {
-	for key := range values {
-		keys = append(keys, key)
+func cloneValues(values map[string]Value) map[string]Value {
+	if len(values) == 0 {
+		return nil
 	}
-	slices.Sort(keys)
-	return keys
+	return maps.Clone(values)
+}
+
+// walk keeps what change returns only if store is set, since targets read one server side by side.
+func (s *Server) walk(store bool, change func(Field, string, Value) Value) {
+	one := func(field Field, key string, value *Value) {
+		if len(*value) == 0 {
+			return
+		}
+		if changed := change(field, key, *value); store {
+			*value = changed
+		}
+	}
+	each := func(field Field, values map[string]Value) {
+		keys := make([]string, 0, 8)
+		for key := range values {
+			keys = append(keys, key)
+		}
+		slices.Sort(keys)
+		for _, key := range keys {
+			value := values[key]
+			if one(field, key, &value); store {
+				values[key] = value
+			}
+		}
+	}
+	one(FieldCommand, "", &s.Command)
+	for i := range s.Args {
+		one(FieldArgs, "", &s.Args[i])
+	}
+	each(FieldEnv, s.Env)
+	one(FieldCwd, "", &s.Cwd)
+	one(FieldEnvFile, "", &s.EnvFile)
+	one(FieldURL, "", &s.URL)
+	each(FieldHeaders, s.Headers)
+	if helper := s.HeadersHelper; helper != nil {
+		one(FieldHeadersHelper, "command", &helper.Command)
+		one(FieldHeadersHelper, "cwd", &helper.Cwd)
+		each(FieldHeadersHelper, helper.Env)
+	}
+	if oauth := s.OAuth; oauth != nil {
+		one(FieldOAuth, "client_id", &oauth.ClientID)
+		one(FieldOAuth, "client_secret", &oauth.ClientSecret)
+	}
 }
 
 // References returns every part of the server's values that is not literal text.
 func (s Server) References() []Part {
 	var references []Part
-	s.MapValues(func(_ Field, _ string, value Value) Value {
+	s.VisitValues(func(_ Field, _ string, value Value) {
 		for _, part := range value {
 			if part.Kind != PartText {
 				references = append(references, part)
 			}
 		}
-		return value
 	})
 	return references
 }

@@ -1,120 +1,109 @@
 package sdk
 
-import pluginv1 "github.com/mcpipe/mcpipe/proto/mcpipe/plugin/v1"
+import "github.com/mcpipe/mcpipe/internal/wire"
 
-var (
-	kinds      = enum[Kind, pluginv1.Kind]{"", KindLoader, KindEmitter}
-	severities = enum[Severity, pluginv1.Severity]{"", Error, Warning, Note}
-)
+// The messages of plugin.proto. A test holds them to the generated code.
 
-func descriptionToWire(d Description) *pluginv1.DescribeResponse {
-	return &pluginv1.DescribeResponse{
-		Kind: kinds.number(d.Kind), Name: d.Name, Version: d.Version, Summary: d.Summary,
-		Env: d.Env, Scopes: d.Scopes, PromptsInputs: d.PromptsInputs,
-		Options: convertAll(d.Options, func(o Option) *pluginv1.Option {
-			return &pluginv1.Option{Name: o.Name, Type: string(o.Type), Required: o.Required, Description: o.Description}
-		}),
-	}
+func noFields(*wire.Coder, *struct{}) {}
+
+func descriptionFields(c *wire.Coder, d *Description) {
+	wire.Enum(c, 1, &d.Kind, "", "", KindLoader, KindEmitter)
+	wire.Text(c, 2, &d.Name)
+	wire.Text(c, 3, &d.Version)
+	wire.Text(c, 4, &d.Summary)
+	wire.List(c, 5, &d.Options, Option{}, optionFields)
+	wire.Texts(c, 6, &d.Env)
+	wire.Texts(c, 7, &d.Scopes)
+	wire.Bool(c, 8, &d.PromptsInputs)
 }
 
-func descriptionFromWire(d *pluginv1.DescribeResponse) Description {
-	return Description{
-		Kind: kinds.name(d.Kind), Name: d.Name, Version: d.Version, Summary: d.Summary,
-		Env: d.Env, Scopes: d.Scopes, PromptsInputs: d.PromptsInputs,
-		Options: convertAll(d.Options, func(o *pluginv1.Option) Option {
-			return Option{Name: o.Name, Type: OptionType(o.Type), Required: o.Required, Description: o.Description}
-		}),
-	}
+func optionFields(c *wire.Coder, o *Option) {
+	wire.Text(c, 1, &o.Name)
+	wire.Text(c, 2, &o.Type)
+	wire.Bool(c, 3, &o.Required)
+	wire.Text(c, 4, &o.Description)
 }
 
-func settingsToWire(s Settings) *pluginv1.Settings {
-	return &pluginv1.Settings{
-		ProjectRoot: s.ProjectRoot, Home: s.Home, Env: s.Env,
-		Label: s.Label, Scope: s.Scope, Path: s.Path, Options: s.Options,
-	}
+func settingsFields(c *wire.Coder, s *Settings) {
+	wire.Text(c, 1, &s.ProjectRoot)
+	wire.Text(c, 2, &s.Home)
+	wire.Map(c, 3, &s.Env, wire.Text[string])
+	wire.Text(c, 4, &s.Label)
+	wire.Text(c, 5, &s.Scope)
+	wire.Text(c, 6, &s.Path)
+	wire.Bytes(c, 7, &s.Options)
 }
 
-func settingsFromWire(s *pluginv1.Settings) Settings {
-	return Settings{
-		ProjectRoot: s.GetProjectRoot(), Home: s.GetHome(), Env: s.GetEnv(),
-		Label: s.GetLabel(), Scope: s.GetScope(), Path: s.GetPath(), Options: s.GetOptions(),
-	}
+func loadRequestFields(c *wire.Coder, r *LoadRequest) {
+	wire.Message(c, 1, &r.Settings, true, settingsFields)
+	wire.Map(c, 2, &r.Pins, wire.Text[string])
+	wire.Text(c, 3, &r.CacheDir)
+	wire.Bool(c, 4, &r.Offline)
 }
 
-func diagnosticToWire(d Diagnostic) *pluginv1.Diagnostic {
-	return &pluginv1.Diagnostic{
-		Severity: severities.number(d.Severity), Summary: d.Summary, Remedy: d.Remedy, File: d.File, Line: int32(d.Line),
-	}
+func loadResultFields(c *wire.Coder, r *LoadResult) {
+	wire.List(c, 1, &r.Servers, Server{}, serverFields)
+	wire.Map(c, 2, &r.Pins, wire.Text[string])
+	wire.Texts(c, 3, &r.Files)
+	diagnosticsField(c, 4, &r.Diagnostics)
 }
 
-func diagnosticFromWire(d *pluginv1.Diagnostic) Diagnostic {
-	severity := severities.name(d.Severity)
-	if severity == "" {
-		severity = Error
-	}
-	return Diagnostic{Severity: severity, Summary: d.Summary, Remedy: d.Remedy, File: d.File, Line: int(d.Line)}
+func emitRequestFields(c *wire.Coder, r *EmitRequest) {
+	wire.Message(c, 1, &r.Settings, true, settingsFields)
+	wire.List(c, 2, &r.Servers, Server{}, serverFields)
 }
 
-func loadResultToWire(r LoadResult) *pluginv1.LoadResponse {
-	return &pluginv1.LoadResponse{
-		Servers: convertAll(r.Servers, serverToWire), Pins: r.Pins, Files: r.Files,
-		Diagnostics: convertAll(r.Diagnostics, diagnosticToWire),
-	}
+func emitResultFields(c *wire.Coder, r *EmitResult) {
+	wire.List(c, 1, &r.Documents, Document{}, documentFields)
+	wire.List(c, 2, &r.Files, GeneratedFile{}, generatedFileFields)
+	wire.List(c, 3, &r.Gaps, Gap{}, gapFields)
+	wire.List(c, 4, &r.Caveats, Caveat{}, caveatFields)
+	diagnosticsField(c, 5, &r.Diagnostics)
 }
 
-func loadResultFromWire(r *pluginv1.LoadResponse) LoadResult {
-	return LoadResult{
-		Servers: convertAll(r.Servers, serverFromWire), Pins: r.Pins, Files: r.Files,
-		Diagnostics: convertAll(r.Diagnostics, diagnosticFromWire),
-	}
+func documentFields(c *wire.Coder, d *Document) {
+	wire.Text(c, 1, &d.Path)
+	wire.Text(c, 2, &d.Format)
+	wire.Text(c, 3, &d.Seed)
+	wire.List(c, 4, &d.Entries, Entry{}, entryFields)
+	wire.Texts(c, 5, &d.ConnectionFields)
 }
 
-func emitResultToWire(r EmitResult) *pluginv1.EmitResponse {
-	return &pluginv1.EmitResponse{
-		Documents: convertAll(r.Documents, func(d Document) *pluginv1.Document {
-			return &pluginv1.Document{
-				Path: d.Path, Format: string(d.Format), Seed: d.Seed, ConnectionFields: d.ConnectionFields,
-				Entries: convertAll(d.Entries, func(e Entry) *pluginv1.Entry {
-					return &pluginv1.Entry{
-						Server: e.Server, Parent: e.Key.Parent, Name: e.Key.Name, NameField: e.Key.NameField,
-						Value: e.Value, SameAs: e.SameAs, Auxiliary: e.Auxiliary,
-					}
-				}),
-			}
-		}),
-		Files: convertAll(r.Files, func(f GeneratedFile) *pluginv1.GeneratedFile {
-			return &pluginv1.GeneratedFile{Path: f.Path, Content: f.Content}
-		}),
-		Gaps: convertAll(r.Gaps, func(g Gap) *pluginv1.Gap {
-			return &pluginv1.Gap{Server: g.Server, Reason: g.Reason, LosesToolFilter: g.LosesToolFilter}
-		}),
-		Caveats: convertAll(r.Caveats, func(c Caveat) *pluginv1.Caveat {
-			return &pluginv1.Caveat{Server: c.Server, Variable: c.Variable, Pattern: c.Pattern, Warning: c.Warning}
-		}),
-		Diagnostics: convertAll(r.Diagnostics, diagnosticToWire),
-	}
+func entryFields(c *wire.Coder, e *Entry) {
+	wire.Text(c, 1, &e.Server)
+	wire.Texts(c, 2, &e.Key.Parent)
+	wire.Text(c, 3, &e.Key.Name)
+	wire.Text(c, 4, &e.Key.NameField)
+	wire.Bytes(c, 5, &e.Value)
+	wire.Bytes(c, 6, &e.SameAs)
+	wire.Bool(c, 7, &e.Auxiliary)
 }
 
-func emitResultFromWire(r *pluginv1.EmitResponse) EmitResult {
-	return EmitResult{
-		Documents: convertAll(r.Documents, func(d *pluginv1.Document) Document {
-			return Document{
-				Path: d.Path, Format: Format(d.Format), Seed: d.Seed, ConnectionFields: d.ConnectionFields,
-				Entries: convertAll(d.Entries, func(e *pluginv1.Entry) Entry {
-					key := Key{Parent: e.Parent, Name: e.Name, NameField: e.NameField}
-					return Entry{Server: e.Server, Key: key, Value: e.Value, SameAs: e.SameAs, Auxiliary: e.Auxiliary}
-				}),
-			}
-		}),
-		Files: convertAll(r.Files, func(f *pluginv1.GeneratedFile) GeneratedFile {
-			return GeneratedFile{Path: f.Path, Content: f.Content}
-		}),
-		Gaps: convertAll(r.Gaps, func(g *pluginv1.Gap) Gap {
-			return Gap{Server: g.Server, Reason: g.Reason, LosesToolFilter: g.LosesToolFilter}
-		}),
-		Caveats: convertAll(r.Caveats, func(c *pluginv1.Caveat) Caveat {
-			return Caveat{Server: c.Server, Variable: c.Variable, Pattern: c.Pattern, Warning: c.Warning}
-		}),
-		Diagnostics: convertAll(r.Diagnostics, diagnosticFromWire),
-	}
+func generatedFileFields(c *wire.Coder, f *GeneratedFile) {
+	wire.Text(c, 1, &f.Path)
+	wire.Bytes(c, 2, &f.Content)
+}
+
+func gapFields(c *wire.Coder, g *Gap) {
+	wire.Text(c, 1, &g.Server)
+	wire.Text(c, 2, &g.Reason)
+	wire.Bool(c, 3, &g.LosesToolFilter)
+}
+
+func caveatFields(c *wire.Coder, caveat *Caveat) {
+	wire.Text(c, 1, &caveat.Server)
+	wire.Text(c, 2, &caveat.Variable)
+	wire.Text(c, 3, &caveat.Pattern)
+	wire.Text(c, 4, &caveat.Warning)
+}
+
+// diagnosticsField takes a severity that is missing or unknown for an error.
+func diagnosticsField(c *wire.Coder, number wire.Number, ds *Diagnostics) {
+	wire.List(c, number, ds, Diagnostic{Severity: Error}, func(c *wire.Coder, d *Diagnostic) {
+		wire.Enum(c, 1, &d.Severity, Error, "", Error, Warning, Note)
+		wire.Text(c, 2, &d.Summary)
+		wire.Text(c, 3, &d.Remedy)
+		wire.Text(c, 4, &d.File)
+		wire.Int(c, 5, &d.Line)
+	})
 }

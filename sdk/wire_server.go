@@ -4,152 +4,77 @@ import (
 	"encoding/json"
 	"time"
 
-	pluginv1 "github.com/mcpipe/mcpipe/proto/mcpipe/plugin/v1"
+	"github.com/mcpipe/mcpipe/internal/wire"
 )
 
-func convertAll[From, To any](items []From, convert func(From) To) []To {
-	if len(items) == 0 {
-		return nil
-	}
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
+// The messages of server.proto. A test holds them to the generated code.
+
+func serverFields(c *wire.Coder, s *Server) {
+	wire.Text(c, 1, &s.Name)
+	wire.Text(c, 2, &s.Description)
+	wire.Text(c, 3, &s.Transport)
+	wire.Bool(c, 4, &s.Disabled)
+	valueField(c, 5, &s.Command)
+	wire.List(c, 6, &s.Args, nil, valueFields)
+	wire.Map(c, 7, &s.Env, valueField)
+	valueField(c, 8, &s.Cwd)
+	valueField(c, 9, &s.EnvFile)
+	wire.Texts(c, 10, &s.Forward)
+	valueField(c, 11, &s.URL)
+	wire.Map(c, 12, &s.Headers, valueField)
+	wire.Optional(c, 13, &s.HeadersHelper, headersHelperFields)
+	wire.Optional(c, 14, &s.OAuth, oauthFields)
+	wire.Text(c, 15, &s.Builtin)
+	wire.Bytes(c, 16, &s.BuiltinOptions)
+	wire.WrappedTexts(c, 17, &s.Tools)
+	wire.Texts(c, 18, &s.ExcludeTools)
+	wire.Scaled(c, 19, &s.Timeout, time.Millisecond)
+	wire.List(c, 20, &s.Inputs, Input{}, inputFields)
+	wire.Map(c, 21, &s.Extra, wire.Bytes[json.RawMessage])
+	wire.Texts(c, 22, &s.Supersedes)
+	wire.Message(c, 23, &s.Origin, true, originFields)
 }
 
-func convertMap[From, To any](items map[string]From, convert func(From) To) map[string]To {
-	if len(items) == 0 {
-		return nil
-	}
-	converted := make(map[string]To, len(items))
-	for key, item := range items {
-		converted[key] = convert(item)
-	}
-	return converted
+func valueField(c *wire.Coder, number wire.Number, v *Value) {
+	wire.Message(c, number, v, len(*v) > 0, valueFields)
 }
 
-// enum lists names in the order of their numbers on the wire.
-type enum[Name ~string, Number ~int32] []Name
+func valueFields(c *wire.Coder, v *Value) { wire.List(c, 1, v, Part{Kind: PartText}, partFields) }
 
-func (e enum[Name, Number]) number(name Name) Number {
-	for number, known := range e {
-		if known == name {
-			return Number(number)
-		}
-	}
-	return 0
+func partFields(c *wire.Coder, p *Part) {
+	wire.Enum(c, 1, &p.Kind, "", PartText, PartVariable, PartInput, PartProjectRoot, PartHome, PartSecretCommand, PartLocalPath)
+	wire.Text(c, 2, &p.Text)
+	wire.OptionalText(c, 3, &p.Default)
+	wire.Texts(c, 4, &p.Command)
 }
 
-// name returns "" for a number from a later protocol, for the receiver to refuse.
-func (e enum[Name, Number]) name(number Number) Name {
-	if number < 0 || int(number) >= len(e) {
-		return ""
-	}
-	return e[number]
+func headersHelperFields(c *wire.Coder, h *HeadersHelper) {
+	valueField(c, 1, &h.Command)
+	valueField(c, 2, &h.Cwd)
+	wire.Map(c, 3, &h.Env, valueField)
 }
 
-var partKinds = enum[PartKind, pluginv1.PartKind]{
-	PartText, PartVariable, PartInput, PartProjectRoot, PartHome, PartSecretCommand, PartLocalPath,
+func oauthFields(c *wire.Coder, o *OAuth) {
+	valueField(c, 1, &o.ClientID)
+	valueField(c, 2, &o.ClientSecret)
+	wire.Texts(c, 3, &o.Scopes)
+	wire.Int(c, 4, &o.CallbackPort)
+	wire.Text(c, 5, &o.ClientMetadataURL)
+	wire.Text(c, 6, &o.ServerMetadataURL)
+	wire.Text(c, 7, &o.Grant)
+	wire.Bool(c, 8, &o.Disabled)
 }
 
-func valueToWire(v Value) *pluginv1.Value {
-	if len(v) == 0 {
-		return nil
-	}
-	return &pluginv1.Value{Parts: convertAll(v, func(p Part) *pluginv1.Part {
-		return &pluginv1.Part{Kind: partKinds.number(p.Kind), Text: p.Text, Default: p.Default, Command: p.Command}
-	})}
+func inputFields(c *wire.Coder, i *Input) {
+	wire.Text(c, 1, &i.ID)
+	wire.Text(c, 2, &i.Description)
+	wire.Bool(c, 3, &i.Secret)
+	wire.OptionalText(c, 4, &i.Default)
+	wire.Texts(c, 5, &i.Choices)
 }
 
-func valueFromWire(v *pluginv1.Value) Value {
-	return convertAll(v.GetParts(), func(p *pluginv1.Part) Part {
-		return Part{Kind: partKinds.name(p.Kind), Text: p.Text, Default: p.Default, Command: p.Command}
-	})
-}
-
-func serverToWire(s Server) *pluginv1.Server {
-	wire := &pluginv1.Server{
-		Name:           s.Name,
-		Description:    s.Description,
-		Transport:      string(s.Transport),
-		Disabled:       s.Disabled,
-		Command:        valueToWire(s.Command),
-		Args:           convertAll(s.Args, valueToWire),
-		Env:            convertMap(s.Env, valueToWire),
-		Cwd:            valueToWire(s.Cwd),
-		EnvFile:        valueToWire(s.EnvFile),
-		Forward:        s.Forward,
-		Url:            valueToWire(s.URL),
-		Headers:        convertMap(s.Headers, valueToWire),
-		Builtin:        s.Builtin,
-		BuiltinOptions: s.BuiltinOptions,
-		ExcludeTools:   s.ExcludeTools,
-		TimeoutMs:      s.Timeout.Milliseconds(),
-		Inputs: convertAll(s.Inputs, func(i Input) *pluginv1.Input {
-			return &pluginv1.Input{Id: i.ID, Description: i.Description, Secret: i.Secret, Default: i.Default, Choices: i.Choices}
-		}),
-		Extra:      convertMap(s.Extra, func(raw json.RawMessage) []byte { return raw }),
-		Supersedes: s.Supersedes,
-		Origin:     &pluginv1.Origin{File: s.Origin.File, Line: int32(s.Origin.Line), Details: s.Origin.Details},
-	}
-	if s.Tools != nil {
-		wire.Tools = &pluginv1.ToolList{Names: s.Tools}
-	}
-	if h := s.HeadersHelper; h != nil {
-		wire.HeadersHelper = &pluginv1.HeadersHelper{
-			Command: valueToWire(h.Command), Cwd: valueToWire(h.Cwd), Env: convertMap(h.Env, valueToWire),
-		}
-	}
-	if o := s.OAuth; o != nil {
-		wire.Oauth = &pluginv1.OAuth{
-			ClientId: valueToWire(o.ClientID), ClientSecret: valueToWire(o.ClientSecret),
-			Scopes: o.Scopes, CallbackPort: int32(o.CallbackPort), Grant: o.Grant, Disabled: o.Disabled,
-			ClientMetadataUrl: o.ClientMetadataURL, ServerMetadataUrl: o.ServerMetadataURL,
-		}
-	}
-	return wire
-}
-
-func serverFromWire(wire *pluginv1.Server) Server {
-	s := Server{
-		Name:           wire.Name,
-		Description:    wire.Description,
-		Transport:      Transport(wire.Transport),
-		Disabled:       wire.Disabled,
-		Command:        valueFromWire(wire.Command),
-		Args:           convertAll(wire.Args, valueFromWire),
-		Env:            convertMap(wire.Env, valueFromWire),
-		Cwd:            valueFromWire(wire.Cwd),
-		EnvFile:        valueFromWire(wire.EnvFile),
-		Forward:        wire.Forward,
-		URL:            valueFromWire(wire.Url),
-		Headers:        convertMap(wire.Headers, valueFromWire),
-		Builtin:        wire.Builtin,
-		BuiltinOptions: wire.BuiltinOptions,
-		ExcludeTools:   wire.ExcludeTools,
-		Timeout:        time.Duration(wire.TimeoutMs) * time.Millisecond,
-		Inputs: convertAll(wire.Inputs, func(i *pluginv1.Input) Input {
-			return Input{ID: i.Id, Description: i.Description, Secret: i.Secret, Default: i.Default, Choices: i.Choices}
-		}),
-		Extra:      convertMap(wire.Extra, func(raw []byte) json.RawMessage { return raw }),
-		Supersedes: wire.Supersedes,
-		Origin:     Origin{File: wire.Origin.GetFile(), Line: int(wire.Origin.GetLine()), Details: wire.Origin.GetDetails()},
-	}
-	if wire.Tools != nil {
-		s.Tools = append([]string{}, wire.Tools.Names...)
-	}
-	if h := wire.HeadersHelper; h != nil {
-		s.HeadersHelper = &HeadersHelper{
-			Command: valueFromWire(h.Command), Cwd: valueFromWire(h.Cwd), Env: convertMap(h.Env, valueFromWire),
-		}
-	}
-	if o := wire.Oauth; o != nil {
-		s.OAuth = &OAuth{
-			ClientID: valueFromWire(o.ClientId), ClientSecret: valueFromWire(o.ClientSecret),
-			Scopes: o.Scopes, CallbackPort: int(o.CallbackPort), Grant: o.Grant, Disabled: o.Disabled,
-			ClientMetadataURL: o.ClientMetadataUrl, ServerMetadataURL: o.ServerMetadataUrl,
-		}
-	}
-	return s
+func originFields(c *wire.Coder, o *Origin) {
+	wire.Text(c, 1, &o.File)
+	wire.Int(c, 2, &o.Line)
+	wire.Map(c, 3, &o.Details, wire.Text[string])
 }

@@ -77,13 +77,17 @@ func summarize(changes []plan.Change) string {
 	var words []string
 	for _, action := range []plan.Action{plan.Create, plan.Update, plan.Delete, plan.Adopt} {
 		var names []string
+		count := 0
 		for _, change := range changes {
-			if change.Action == action {
+			if change.Action != action {
+				continue
+			}
+			if count++; count <= mostNamed {
 				names = append(names, signs(action)+change.Key.Name)
 			}
 		}
-		if len(names) > mostNamed {
-			names = []string{fmt.Sprintf("%s%d entries", signs(action), len(names))}
+		if count > mostNamed {
+			names = []string{fmt.Sprintf("%s%d entries", signs(action), count)}
 		}
 		words = append(words, names...)
 	}

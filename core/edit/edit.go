@@ -69,7 +69,7 @@ func (f *File) Entry(key sdk.Key) (value json.RawMessage, line int, ok bool) {
 	if entry == nil {
 		return nil, 0, false
 	}
-	return entry.AppendJSON(nil), entry.Line, true
+	return entry.JSON(), entry.Line, true
 }
 
 // Has reports whether the keys lead to a value.

@@ -23,7 +23,7 @@ func (s jsonStyle) value(v *syntax.Value, indent string, keyWidth int) string {
 	if s.unit == "" {
 		return s.flow.value(v)
 	}
-	compact := v.AppendJSON(nil)
+	compact := v.JSON()
 	w := spreader{jsonStyle: s, compact: &syntax.Source{Text: compact}, indent: indent, out: make([]byte, 0, 2*len(compact))}
 	w.write(0, 0, keyWidth)
 	return string(w.out)

@@ -16,6 +16,12 @@ import (
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
+// takesAsItIs reports whether adapt would change nothing, so that the targets can share one copy of a server.
+func (t *Target) takesAsItIs(server prepared) bool {
+	return !server.hasSecret && !server.hasPaths && server.Transport != sdk.Builtin && len(server.Inputs)+len(server.Extra) == 0 &&
+		t.Settings.Scope != sdk.ScopeUser && !t.Inline()
+}
+
 // adapt applies the target's policies on paths and secrets to a server, and returns the gaps that they leave.
 func (t *Target) adapt(ctx context.Context, given prepared) []sdk.Gap {
 	server := given.Server.Server
@@ -57,7 +63,7 @@ func (t *Target) adapt(ctx context.Context, given prepared) []sdk.Gap {
 		}
 	}
 	server.Extra = t.extra(server)
-	t.native[server.Name] = server
+	t.native[server.Name] = &server
 	return gaps
 }
 

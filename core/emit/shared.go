@@ -14,9 +14,19 @@ import (
 
 // share is one target's view of a map of entries that other targets write too.
 type share struct {
-	target *Target
-	// entries is keyed by server.
-	entries map[string]sdk.Entry
+	target   *Target
+	document *sdk.Document
+}
+
+// byServer returns the servers' own entries.
+func (s share) byServer() map[string]*sdk.Entry {
+	entries := make(map[string]*sdk.Entry, len(s.document.Entries))
+	for i, entry := range s.document.Entries {
+		if !entry.Auxiliary {
+			entries[entry.Server] = &s.document.Entries[i]
+		}
+	}
+	return entries
 }
 
 // reconcile makes targets that write the same entries agree on each of them.
@@ -38,18 +48,12 @@ func reconcile(ctx context.Context, targets []*Target) {
 func sharedFiles(targets []*Target) [][]share {
 	places := map[string][]share{}
 	for _, t := range targets {
-		for _, document := range t.Documents {
+		for i, document := range t.Documents {
 			if t.Failed() || t.Gateway {
 				continue
 			}
-			entries := map[string]sdk.Entry{}
-			for _, entry := range document.Entries {
-				if !entry.Auxiliary {
-					entries[entry.Server] = entry
-				}
-			}
 			path := safefile.Real(document.Path)
-			places[path] = append(places[path], share{target: t, entries: entries})
+			places[path] = append(places[path], share{target: t, document: &t.Documents[i]})
 		}
 	}
 	var groups [][]share
@@ -71,9 +75,10 @@ func disagreements(group []share) (gaps []sdk.Gap, leftOut map[string]bool) {
 				continue
 			}
 			var unwanted []string
+			myEntries, theirEntries := one.byServer(), other.byServer()
 			for _, server := range one.target.wanted {
-				mine, written := one.entries[server.Name]
-				theirs, both := other.entries[server.Name]
+				mine, written := myEntries[server.Name]
+				theirs, both := theirEntries[server.Name]
 				switch {
 				case !written || both && !slices.Equal(mine.Key.Parent, theirs.Key.Parent):
 				case !both && server.Disabled:

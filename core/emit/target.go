@@ -54,7 +54,7 @@ type Target struct {
 	run *Run
 	// wanted is what the next call is made for, and native holds the same servers as the client would be given them.
 	wanted []*merge.Server
-	native map[string]sdk.Server
+	native map[string]*sdk.Server
 	// untimed holds the bridges whose entries go without a timeout.
 	untimed map[string]bool
 	// called is what the last call said, which the next one replaces.
@@ -77,14 +77,18 @@ func (t *Target) report(severity sdk.Severity, summary, remedy string) {
 
 // emit makes the target's entries: native ones first, then again with bridges where those fall short.
 func (t *Target) emit(ctx context.Context, servers []prepared) {
-	t.Bridged, t.native = map[string][]string{}, make(map[string]sdk.Server, len(servers))
+	t.Bridged, t.native = map[string][]string{}, make(map[string]*sdk.Server, len(servers))
 	var gaps []sdk.Gap
 	for _, server := range servers {
 		if !server.GoesTo(t.Target) || t.Gateway && server.Disabled || t.run.Skips != nil && t.run.Skips(t.Target, server.Name) {
 			continue
 		}
 		t.wanted = append(t.wanted, server.Server)
-		if !t.Gateway {
+		switch {
+		case t.Gateway:
+		case t.takesAsItIs(server):
+			t.native[server.Name] = &server.Server.Server
+		default:
 			gaps = append(gaps, t.adapt(ctx, server)...)
 		}
 	}
@@ -243,7 +247,7 @@ func (t *Target) requested(ctx context.Context) []sdk.Server {
 	}
 	servers := make([]sdk.Server, len(t.wanted))
 	for i, server := range t.wanted {
-		if t.Given[server.Name], servers[i] = server.Source, t.native[server.Name]; t.Bridged[server.Name] != nil {
+		if t.Given[server.Name], servers[i] = server.Source, *t.native[server.Name]; t.Bridged[server.Name] != nil {
 			servers[i] = t.bridge(ctx, server)
 		}
 	}

@@ -135,7 +135,7 @@ func (p *Plugin) connect(config *goplugin.ClientConfig) error {
 	if !ok {
 		return errors.New("it does not speak gRPC")
 	}
-	p.rpc = sdk.Client{RPC: pluginv1.NewPluginServiceClient(connection.Conn)}
+	p.rpc = sdk.Client{Conn: connection.Conn}
 	return nil
 }
 

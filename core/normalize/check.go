@@ -49,7 +49,7 @@ func (n *normalizer) fault() (summary, remedy string) {
 }
 
 func (n *normalizer) valueFault() (summary, remedy string) {
-	for _, name := range slices.Sorted(maps.Keys(n.Env)) {
+	for name := range n.Env {
 		if name == "" || strings.ContainsAny(name, "=\x00") {
 			return "has an env name that is empty or holds =", "Write the name and the value apart."
 		}
@@ -62,11 +62,10 @@ func (n *normalizer) valueFault() (summary, remedy string) {
 			return fmt.Sprintf("has a line break or control character in its header %q", name), "Remove it."
 		}
 	}
-	n.MapValues(func(field sdk.Field, _ string, value sdk.Value) sdk.Value {
+	n.VisitValues(func(field sdk.Field, _ string, value sdk.Value) {
 		if slices.ContainsFunc(value, isMalformed) {
 			summary, remedy = fmt.Sprintf("has a NUL character or a malformed reference in its %s", field), "Remove it."
 		}
-		return value
 	})
 	return summary, remedy
 }

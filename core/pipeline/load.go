@@ -178,10 +178,15 @@ func (l *Loaded) finish(server *merge.Server) {
 			suggest.Remedy(name, l.targetTypes())))
 	}
 	l.options.Secrets.Publish(server.Name)
-	for _, definition := range append([]merge.Server{*server}, server.Replaced...) {
-		for _, literal := range secret.Find(definition.Server) {
-			l.options.Secrets.Add(literal.Text)
-		}
+	l.maskLiterals(server.Server)
+	for _, definition := range server.Replaced {
+		l.maskLiterals(definition.Server)
+	}
+}
+
+func (l *Loaded) maskLiterals(server sdk.Server) {
+	for _, literal := range secret.Find(server) {
+		l.options.Secrets.Add(literal.Text)
 	}
 }
 

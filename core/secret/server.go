@@ -18,37 +18,54 @@ type Literal struct {
 
 // Replace returns a copy of the server with each literal secret swapped for what with returns.
 func Replace(server sdk.Server, with func(Literal) sdk.Value) sdk.Server {
-	server.Inputs = slices.Clone(server.Inputs)
-	for i, input := range server.Inputs {
+	server.Inputs = replaceInputs(server.Inputs, with)
+	r := replacer{with: with}
+	return server.MapValues(r.replace)
+}
+
+func replaceInputs(inputs []sdk.Input, with func(Literal) sdk.Value) []sdk.Input {
+	inputs = slices.Clone(inputs)
+	for i, input := range inputs {
 		name := input.ID
 		if input.Secret {
 			name = "secret"
 		}
 		if input.Default != nil && len(literalSpans(name, *input.Default)) > 0 {
-			server.Inputs[i].Default = replaceDefault(with(Literal{Name: input.ID, Text: *input.Default}))
+			inputs[i].Default = replaceDefault(with(Literal{Name: input.ID, Text: *input.Default}))
 		}
 	}
-	flag := ""
-	return server.MapValues(func(field sdk.Field, name string, value sdk.Value) sdk.Value {
-		if field == sdk.FieldArgs {
-			name, flag = flag, FlagName(value.String())
-			if strings.HasPrefix(value.String(), "-") {
-				name = ""
-			}
+	return inputs
+}
+
+// replacer is given a server's values in their order.
+type replacer struct {
+	with func(Literal) sdk.Value
+	// flag is the last argument, if it names the next.
+	flag string
+}
+
+func (r *replacer) replace(field sdk.Field, name string, value sdk.Value) sdk.Value {
+	if field == sdk.FieldArgs {
+		name, r.flag = r.flag, FlagName(value.String())
+		if strings.HasPrefix(value.String(), "-") {
+			name = ""
 		}
-		literal := Literal{Field: field, Name: cmp.Or(strings.TrimLeft(name, "-"), string(field))}
-		if len(value) > 1 {
-			name = "" // the secret that the name promises is in the reference
-		}
-		var replaced []sdk.Value
-		for _, part := range value {
-			replaced = append(replaced, replacePart(part, name, func(text string) sdk.Value {
-				literal.Text = text
-				return with(literal)
-			}))
-		}
-		return sdk.Join(replaced...)
-	})
+	}
+	if len(value) == 1 && value[0].Kind == sdk.PartText && len(literalSpans(name, value[0].Text)) == 0 {
+		return value
+	}
+	literal := Literal{Field: field, Name: cmp.Or(strings.TrimLeft(name, "-"), string(field))}
+	if len(value) > 1 {
+		name = "" // the secret that the name promises is in the reference
+	}
+	var replaced []sdk.Value
+	for _, part := range value {
+		replaced = append(replaced, replacePart(part, name, func(text string) sdk.Value {
+			literal.Text = text
+			return r.with(literal)
+		}))
+	}
+	return sdk.Join(replaced...)
 }
 
 func replacePart(part sdk.Part, name string, with func(text string) sdk.Value) sdk.Value {
@@ -98,10 +115,12 @@ func FlagName(arg string) string {
 // Find lists the literal secrets in a server's definition.
 func Find(server sdk.Server) []Literal {
 	var found []Literal
-	Replace(server, func(literal Literal) sdk.Value {
+	r := replacer{with: func(literal Literal) sdk.Value {
 		found = append(found, literal)
 		return nil
-	})
+	}}
+	replaceInputs(server.Inputs, r.with)
+	server.VisitValues(func(field sdk.Field, name string, value sdk.Value) { r.replace(field, name, value) })
 	return found
 }
 

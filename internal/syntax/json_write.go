@@ -2,7 +2,21 @@ package syntax
 
 import "unicode/utf8"
 
-// AppendJSON appends the value as compact JSON. A key that JSON text repeats is repeated here too.
+// JSON returns the value as compact JSON. A key that JSON text repeats is repeated here too.
+func (v *Value) JSON() []byte { return v.AppendJSON(make([]byte, 0, v.aboutJSONSize())) }
+
+func (v *Value) aboutJSONSize() int {
+	if v.json != nil {
+		return v.End - v.At
+	}
+	size := len(v.Text) + len(`"",`)
+	for _, child := range v.children {
+		size += len(child.Key) + len(`"":,`) + child.aboutJSONSize()
+	}
+	return size
+}
+
+// AppendJSON appends what [Value.JSON] returns.
 func (v *Value) AppendJSON(to []byte) []byte {
 	switch {
 	case v.json != nil:

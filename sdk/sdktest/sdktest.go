@@ -140,10 +140,5 @@ func asDiagnostics(err error) sdk.Diagnostics {
 	if err == nil {
 		return nil
 	}
-	diagnostic, ok := errors.AsType[sdk.Diagnostic](err)
-	if !ok {
-		diagnostic.Summary = err.Error()
-	}
-	diagnostic.Severity = sdk.Error
-	return sdk.Diagnostics{diagnostic}
+	return sdk.Diagnostics{sdk.Failure(err)}
 }
