@@ -228,3 +228,22 @@ func TestDownloadsThatDifferInTheirQueryHaveTheirOwnPins(t *testing.T) {
 	source.Load(inFolder(), "a: x", "b: x")
 	source.Load(inFolder(), "a: x", "b: x") // from the pins
 }
+
+func TestAnNPMPinHoldsForItsRegistryAlone(t *testing.T) {
+	source := project(t, nil)
+	list := func(registry string) {
+		source.Write("m/"+catalog, loadertest.JSON(options{"name": "m", "plugins": []options{
+			{"name": "p", "source": options{"source": "npm", "package": "p", "registry": registry}},
+		}}))
+	}
+	digest, err := fetch.NewCache(source.LoadRequest).Keep("p", []byte(loadertest.Zip(t, files{".mcp.json": serving("a", "cached")})), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	source.Pins, source.Offline = map[string]string{"npm:p@latest from https://one.example": "1.0.0 sha256:" + digest}, true
+	block := options{"marketplace": "m", "plugin": "p"}
+	list("https://one.example")
+	source.Load(block, "a: cached")
+	list("https://two.example")
+	source.Fail(block, "two.example", "offline")
+}

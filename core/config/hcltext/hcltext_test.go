@@ -48,7 +48,7 @@ func TestABlockReadsBackAndNeedsNoFormatting(t *testing.T) {
 			r.Fatalf("layout (-formatted +ours):\n%s", diff)
 		}
 		pipeline, diagnostics := config.Parse("/project/pipeline.hcl", []byte(block))
-		if pipeline == nil {
+		if diagnostics.HasErrors() {
 			r.Fatalf("%s\n%v", block, diagnostics)
 		}
 		ignored := cmpopts.IgnoreFields(sdk.Server{}, "Origin", "Extra", "OAuth")
