@@ -11,11 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 )
-
-// advicePatience limits a discovery that only chooses the advice for a refusal. It is less than a probe's timeout.
-const advicePatience = 3 * time.Second
 
 // resourceMetadata is the document of RFC 9728.
 type resourceMetadata struct {
@@ -112,20 +108,6 @@ func (s *Store) discover(ctx context.Context, t target, asked *challenge) (disco
 		found.server, err = s.serverAtOrigin(ctx, t.url)
 	}
 	return found, err
-}
-
-// offersNoLogin reports whether a resource that refused a request is known to have no OAuth metadata that a login could use.
-func (s *Store) offersNoLogin(ctx context.Context, t target, asked challenge) bool {
-	if asked.metadataURL != "" || t.ClientID != "" || t.OAuth.ServerMetadataURL != "" {
-		return false
-	}
-	if _, err := secureURL("server's URL", t.canonical(), true); err != nil {
-		return true
-	}
-	ctx, cancel := context.WithTimeout(ctx, advicePatience)
-	defer cancel()
-	found, err := s.discover(ctx, t, &asked)
-	return err == nil && found.server.assumed
 }
 
 // findResourceMetadata returns the zero value for a server that has none.

@@ -21,13 +21,13 @@ type LoginRequiredError struct {
 	Reason string
 	// Scopes are those that the server missed. The next login asks for them.
 	Scopes []string
-	// WantsToken says that the server has no OAuth metadata, so a configured token is likelier to help than a login.
-	WantsToken bool
+	// MayWantToken says that the refusal pointed to no login, so a configured token may be what the server wants.
+	MayWantToken bool
 }
 
 func (e *LoginRequiredError) Error() string {
-	if e.WantsToken {
-		return e.Cause() + "; " + tokenAdvice
+	if e.MayWantToken {
+		return fmt.Sprintf("%s; run `%s`, or %s", e.Cause(), e.Command(), tokenAdvice)
 	}
 	return fmt.Sprintf("%s; run `%s`", e.Cause(), e.Command())
 }

@@ -160,8 +160,8 @@ func (t *transport) giveUp(ctx context.Context, v *view, refused *refusal) error
 		required.Reason = "the login has expired or was revoked"
 	case v.login != nil:
 		required.Reason = "the server no longer accepts the login"
-	case t.target.Refused == nil && t.store.offersNoLogin(ctx, t.target, refused.challenge):
-		required.Reason, required.WantsToken = "the server asks for credentials, and offers no OAuth login", true
+	default:
+		required.MayWantToken = t.target.Refused == nil && refused.challenge.metadataURL == "" && t.target.ClientID == ""
 	}
 	if t.target.Unattended() { // no login would help
 		return fmt.Errorf("the server refuses the token that the client credentials gave: %s", required.Cause())

@@ -11,7 +11,6 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
-	"fmt"
 	"net/http"
 	"os"
 	"sync"
@@ -216,40 +215,6 @@ func TestOtherFormsOfRefusal(t *testing.T) {
 	w.login()
 	w.issuer.ExpireAccessTokens()
 	w.wantAccess(client)
-}
-
-func TestABareRefusalMeansALoginOnlyWithMetadata(t *testing.T) {
-	w := newWorld(t, oauthtest.Options{})
-	for name, test := range map[string]struct {
-		answers    func(http.ResponseWriter, *http.Request) bool
-		wantsToken bool
-	}{
-		"no metadata":       {func(http.ResponseWriter, *http.Request) bool { return false }, true},
-		"resource metadata": {w.issuer.ServeMetadata, false},
-		"server metadata": {func(rw http.ResponseWriter, r *http.Request) bool {
-			found := r.URL.Path == "/.well-known/oauth-authorization-server"
-			if found {
-				fmt.Fprintf(rw, `{"issuer": "http://%s", "token_endpoint": "http://%[1]s/token"}`, r.Host)
-			}
-			return found
-		}, false},
-		"metadata that is down": {func(rw http.ResponseWriter, r *http.Request) bool {
-			if r.Method == http.MethodGet {
-				rw.WriteHeader(http.StatusBadGateway)
-			}
-			return r.Method == http.MethodGet
-		}, false},
-	} {
-		w.serve(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-			if !test.answers(rw, r) {
-				rw.WriteHeader(http.StatusUnauthorized)
-			}
-		}))
-		err := post(w.client(), w.resource.URL)
-		if required, ok := errors.AsType[*LoginRequiredError](err); !ok || required.WantsToken != test.wantsToken {
-			t.Errorf("%s: got %v", name, err)
-		}
-	}
 }
 
 func TestClientCredentialsNeedNoLoginAndNoDisk(t *testing.T) {

@@ -68,11 +68,9 @@ func (e Explainer) Explain(err error, output mcpclient.Output) *Failure {
 	f := &Failure{Status: Failed, Remedy: e.remedy(err, output)}
 	reason := err.Error()
 	if login, ok := errors.AsType[*auth.LoginRequiredError](err); ok {
-		if reason = login.Cause(); len(login.Scopes) == 0 {
-			reason = "HTTP 401 Unauthorized: " + reason
-		}
-		if !login.WantsToken {
-			f.Status = NeedsLogin
+		f.Status, reason = NeedsLogin, "HTTP 401 Unauthorized: "+login.Cause()
+		if len(login.Scopes) > 0 {
+			reason = login.Cause()
 		}
 	} else if statusOf(err) == http.StatusUnauthorized && e.canLogIn() {
 		f.Status = NeedsLogin

@@ -19,7 +19,7 @@ import (
 
 const (
 	wrongPath = "Check the URL: the path of an MCP endpoint often ends in /mcp or /sse."
-	giveToken = `Give it a token: --token-env VARIABLE beside --url, or headers = { Authorization = "Bearer ${env.VARIABLE}" } in its block.`
+	giveToken = `give it a token: --token-env VARIABLE beside --url, or headers = { Authorization = "Bearer ${env.VARIABLE}" } in its block.`
 	seeLogs   = "Check the server's settings and its logs."
 )
 
@@ -34,8 +34,8 @@ func (e Explainer) remedy(err error, output mcpclient.Output) string {
 		return fmt.Sprintf("Set %s in the environment, or in the server's env_file.", strings.Join(unset.Names, " and "))
 	}
 	if login, ok := errors.AsType[*auth.LoginRequiredError](err); ok {
-		if login.WantsToken {
-			return giveToken
+		if login.MayWantToken {
+			return fmt.Sprintf("Run `%s`. If the server has no login, %s", login.Command(), giveToken)
 		}
 		return fmt.Sprintf("Run `%s`.", login.Command())
 	}

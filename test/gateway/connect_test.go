@@ -91,8 +91,8 @@ func TestConnectTellsTheClientWhyItCannotStart(t *testing.T) {
 	bridge.Stdin = strings.NewReader(initialize)
 	output, _ := bridge.Output()
 	equal(t, bridge.ProcessState.ExitCode(), 1)
-	testkit.Contains(t, string(output), `"error"`, "HTTP 401", "Give it a token")
-	testkit.Contains(t, bridge.log.String(), "HTTP 401", "Give it a token")
+	testkit.Contains(t, string(output), `"error"`, "mcpipe login s")
+	testkit.Contains(t, bridge.log.String(), "mcpipe login s")
 }
 
 func TestConnectRefusals(t *testing.T) {

@@ -179,16 +179,16 @@ func TestTokenAndHealth(t *testing.T) {
 	})
 }
 
-func TestAnEndpointThatWantsATokenIsNotTakenForALogin(t *testing.T) {
+func TestAnEndpointThatWantsATokenSaysHowToGiveOne(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, `server "time" { builtin = "example" }`)
 	p.Env = append(p.Env, "GATE=open-sesame")
 	_, url := serveHTTP(t, p, "--token-env", "GATE")
 	probe := []string{"probe", "--timeout=1m", "--json", "--url", url}
 	without, wrong := p.Run(1, probe...), p.Run(1, append(probe, "--token", "not-the-one")...)
-	testkit.Contains(t, without.Stdout, `"status": "failed"`, "HTTP 401", "--token-env")
+	testkit.Contains(t, without.Stdout, `"status": "needs_login"`, "HTTP 401", "mcpipe login", "--token-env")
 	testkit.Contains(t, wrong.Stdout, `"status": "failed"`, "renew the token")
-	testkit.Lacks(t, without.Stdout+wrong.Stdout, "mcpipe login")
+	testkit.Lacks(t, wrong.Stdout, "mcpipe login")
 	testkit.Contains(t, p.Run(1, "login", url, "--no-browser").Stderr, "no OAuth metadata", "Authorization header")
 	p.Run(0, append(probe, "--token-env", "GATE")...)
 }

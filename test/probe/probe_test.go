@@ -33,11 +33,10 @@ func project(tb testing.TB, blocks ...string) *testkit.Project {
 	return testkit.NewProject(tb, map[string]string{"pipeline.hcl": strings.Join(blocks, "\n")})
 }
 
-// guarded answers 401, with a pointer to a login, unless a request has the header.
+// guarded answers 401 unless a request has the header.
 func guarded(t *testing.T, header, value string) sdk.Server {
 	return mcptest.Remote(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get(header) != value {
-			w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="/metadata"`)
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
@@ -129,7 +128,6 @@ func TestProbeWithoutAPipeline(t *testing.T) {
 	p.Run(0, "probe", patient, "--url", bearer, "--token-env", "MY_KEY")
 	p.Run(0, "probe", patient, "--url", guarded(t, "X-Team", "a:b, c").URL.String(), "--header", "X-Team: a:b, c")
 	testkit.Contains(t, p.Run(1, "probe", patient, "--url", bearer).Stderr, "mcpipe login "+bearer)
-	testkit.Contains(t, p.Run(1, "probe", patient, "--url", bearer, "--token", "outdated").Stderr, "leave it out and run `mcpipe login`")
 	testkit.Contains(t, p.Run(1, "probe", patient, "--url", bearer, "--token-env", "UNSET").Stderr, "UNSET is not set")
 
 	tools := `FAKE_TOOLS=[{"name":"red\u001b[31m","description":"a,b=c\u009b2J\nsecond line"}]`
