@@ -14,7 +14,10 @@ type family struct {
 	job windows.Handle
 }
 
-func startFamily(cmd *exec.Cmd, _ string) (*family, error) {
+// families have nothing in common here.
+type families struct{}
+
+func (*families) start(cmd *exec.Cmd, _ string) (*family, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err

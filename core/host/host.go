@@ -31,6 +31,8 @@ type Host struct {
 	Dir string
 	// PluginDir is the user's plugin folder.
 	PluginDir string
+
+	families families
 }
 
 // Declared is a plugin block.
@@ -68,7 +70,7 @@ func (h *Host) StartProgram(ctx context.Context, program Program) (*Plugin, erro
 		timeout: callTimeout,
 		logger:  logger.Named(program.Name),
 	}
-	if err := plugin.start(ctx, h.Dir, startTimeout); err != nil {
+	if err := plugin.start(ctx, h, startTimeout); err != nil {
 		return nil, err
 	}
 	return plugin, nil

@@ -66,13 +66,13 @@ func (p *Plugin) Close() {
 	})
 }
 
-func (p *Plugin) start(ctx context.Context, dir string, timeout time.Duration) error {
+func (p *Plugin) start(ctx context.Context, h *Host, timeout time.Duration) error {
 	began := time.Now()
-	cmd, err := p.program.command(dir)
+	cmd, err := p.program.command(h.Dir)
 	if err != nil {
 		return &Error{program: p.program, cause: "cannot start: " + err.Error()}
 	}
-	p.process = newProcess(cmd, p.logger, &p.masker)
+	p.process = newProcess(cmd, &h.families, p.logger, &p.masker)
 	config := &goplugin.ClientConfig{
 		HandshakeConfig: goplugin.HandshakeConfig{
 			ProtocolVersion:  pluginv1.ProtocolVersion,

@@ -25,6 +25,7 @@ const strayWait = 500 * time.Millisecond
 // standard input and leave its children behind.
 type process struct {
 	cmd            *exec.Cmd
+	families       *families
 	stdout, stderr *output
 	privateDir     string
 	exited         chan struct{}
@@ -34,8 +35,8 @@ type process struct {
 	killed bool
 }
 
-func newProcess(cmd *exec.Cmd, logger hclog.Logger, masker *secret.Masker) *process {
-	return &process{cmd: cmd, stdout: newOutput(logger, masker), stderr: newOutput(logger, masker), exited: make(chan struct{})}
+func newProcess(cmd *exec.Cmd, all *families, logger hclog.Logger, masker *secret.Masker) *process {
+	return &process{cmd: cmd, families: all, stdout: newOutput(logger, masker), stderr: newOutput(logger, masker), exited: make(chan struct{})}
 }
 
 // prepare takes only the handshake's variables from go-plugin.
@@ -53,7 +54,7 @@ func (p *process) Start(context.Context) (err error) {
 	if p.killed {
 		return context.Canceled
 	}
-	if p.family, err = startFamily(p.cmd, p.privateDir); err != nil {
+	if p.family, err = p.families.start(p.cmd, p.privateDir); err != nil {
 		return err
 	}
 	go func() {

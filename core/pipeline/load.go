@@ -57,6 +57,7 @@ type Loaded struct {
 	Resolver resolve.Resolver
 
 	options Options
+	host    *host.Host
 	machine *state.Machine
 	owned   plan.Owned
 	// failed holds the IDs of the sources that failed.
@@ -105,7 +106,7 @@ func open(options Options) (*Loaded, error) {
 		return nil, &Invalid{Diagnostics: diagnostics}
 	}
 	return &Loaded{
-		Config: parsed, Diagnostics: diagnostics, Files: []string{parsed.Path}, options: options,
+		Config: parsed, Diagnostics: diagnostics, Files: []string{parsed.Path}, options: options, host: NewHost(options, parsed),
 		Store:    state.NewStore(options.Dirs.State, parsed.Path),
 		Resolver: resolve.Resolver{Root: parsed.Root, Home: options.Dirs.Home, Secrets: options.Secrets},
 	}, nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -191,11 +192,21 @@ func (l *Loaded) selectTargets(names []string) (ids []string, err error) {
 // loadWithTargets starts the emitters while the sources load. The caller closes them, even after an error.
 func (l *Loaded) loadWithTargets(ctx context.Context) ([]*emit.Target, error) {
 	emitters := make([]started, len(l.Config.Targets))
+	// All else waits for the sources, so they keep a core to themselves.
+	spareCores, loaded := make(chan struct{}, max(1, runtime.GOMAXPROCS(0)-1)), make(chan struct{})
 	var starting sync.WaitGroup
 	for i, target := range l.Config.Targets {
-		starting.Go(func() { emitters[i] = l.start(ctx, sdk.KindEmitter, target.Block) })
+		starting.Go(func() {
+			select {
+			case spareCores <- struct{}{}:
+				defer func() { <-spareCores }()
+			case <-loaded:
+			}
+			emitters[i] = l.start(ctx, sdk.KindEmitter, target.Block)
+		})
 	}
 	err := l.load(ctx)
+	close(loaded)
 	starting.Wait()
 	targets := make([]*emit.Target, len(emitters))
 	for i, emitter := range emitters {

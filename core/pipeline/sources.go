@@ -41,7 +41,7 @@ type started struct {
 
 // start starts a block's plugin and checks the block against its description.
 func (l *Loaded) start(ctx context.Context, kind sdk.Kind, block config.Block) started {
-	plugin, err := NewHost(l.options, l.Config).Start(ctx, kind, block.Type)
+	plugin, err := l.host.Start(ctx, kind, block.Type)
 	if unknown, ok := errors.AsType[*host.UnknownError](err); ok {
 		failure := block.Diagnostic(sdk.Error, fmt.Sprintf("there is no %s %q", kind, block.Type), suggest.Remedy(block.Type, unknown.Known))
 		return started{diagnostics: sdk.Diagnostics{failure}, mistaken: true}
