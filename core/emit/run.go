@@ -34,15 +34,12 @@ func (r *Run) Emit(ctx context.Context, targets []*Target) {
 }
 
 func (r *Run) prepare() []prepared {
-	sources := map[string][]string{}
+	r.inputUsers = map[string]int{}
 	for _, server := range r.Servers {
 		for _, input := range server.Inputs {
-			if !slices.Contains(sources[input.ID], server.Source) {
-				sources[input.ID] = append(sources[input.ID], server.Source)
-			}
+			r.inputUsers[input.ID]++
 		}
 	}
-	r.inputSources = sources
 	servers := make([]prepared, len(r.Servers))
 	for i := range r.Servers {
 		server := &r.Servers[i]
@@ -55,9 +52,9 @@ func isPath(part sdk.Part) bool {
 	return part.Kind == sdk.PartLocalPath || part.Kind == sdk.PartProjectRoot || part.Kind == sdk.PartHome
 }
 
-// promptID lengthens an input's id where another source uses it too, or one answer would go to both.
+// promptID lengthens an input's id where another server uses it too, or one answer would go to both.
 func (r *Run) promptID(server, id string) string {
-	if len(r.inputSources[id]) > 1 {
+	if r.inputUsers[id] > 1 {
 		return server + "-" + id
 	}
 	return id

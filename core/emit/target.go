@@ -31,8 +31,8 @@ type Run struct {
 	// Skips, if set, reports whether a target is not given a server in this run.
 	Skips func(target config.Target, server string) bool
 
-	// inputSources lists the sources that use each input id.
-	inputSources map[string][]string
+	// inputUsers counts the servers that use each input id.
+	inputUsers map[string]int
 }
 
 // Target is a target block with its running plugin. [Run.Emit] fills in the rest.

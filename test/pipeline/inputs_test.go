@@ -1,0 +1,13 @@
+package pipeline_test
+
+import "testing"
+
+func TestAnInputIsItsServersOwnInEveryClient(t *testing.T) {
+	const body = " {\ncommand = \"x\"\nargs = [input(\"api-key\")]\n}\n"
+	p := project(t, `server "db"`+body+`server "other"`+body+"target \"vscode\" {}\n"+claude, nil)
+	p.Run(0, "run")
+	equal(t, at(t, p, ".vscode/mcp.json", "servers", "db", "args"), `["${input:db-api-key}"]`)
+	equal(t, at(t, p, ".vscode/mcp.json", "servers", "other", "args"), `["${input:other-api-key}"]`)
+	equal(t, at(t, p, ".mcp.json", "mcpServers", "other", "args"), `["${OTHER_API_KEY}"]`)
+	settled(t, p)
+}
