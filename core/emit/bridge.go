@@ -63,7 +63,11 @@ func (t *Target) invocation(name string, args []string) sdk.Server {
 }
 
 // passFolders lets a bridge find moved folders, though its client withholds the environment or never saw the shell's.
+// A file that a team commits can only name the variables, and Codex alone takes names that may be unset.
 func (t *Target) passFolders(bridge *sdk.Server) {
+	if t.Type == "codex" {
+		bridge.Forward = xdg.Variables()
+	}
 	for _, name := range xdg.Variables() {
 		if dir := os.Getenv(name); t.absolute() && filepath.IsAbs(dir) {
 			bridge.Env[name] = sdk.Text(dir)

@@ -7,10 +7,13 @@ import (
 	"github.com/mcpipe/mcpipe/internal/testkit"
 )
 
+const movedFolders = `"XDG_CACHE_HOME","XDG_CONFIG_HOME","XDG_DATA_HOME","XDG_STATE_HOME"`
+
 func TestABridgeFindsMovedFolders(t *testing.T) {
 	p := project(t, "server \"time\" { builtin = \"example\" }\n"+codex+cursor+"target \"codex\" { scope = \"user\" }\n", nil)
 	p.Run(0, "run")
 	testkit.Lacks(t, p.Read("~/.codex/config.toml"), "cache")
+	equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "time", "env_vars"), "["+movedFolders+"]")
 	committed := tree(t, p.Dir, false)
 
 	p.Env = append(p.Env, "XDG_CACHE_HOME="+p.Path("~/cache"), "XDG_DATA_HOME=relative")

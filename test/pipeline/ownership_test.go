@@ -306,7 +306,7 @@ func TestFailedSourceLeavesAGatewayItsVariables(t *testing.T) {
 	p.Run(0, "run")
 	p.Write(".cursor/mcp.json", "{")
 	p.Run(1, "run")
-	equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "mcpipe", "env_vars"), `["NEEDED"]`)
+	equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "mcpipe", "env_vars"), `["NEEDED",`+movedFolders+`]`)
 }
 
 func TestTargetNeverWritesThePipelineOrItsLockFile(t *testing.T) {

@@ -16,7 +16,7 @@ func TestUnsupportedPolicies(t *testing.T) {
 	p := project(t, withCwd+claude+codex, nil)
 	testkit.Contains(t, p.Run(0, "run").Stderr, `server "db" is bridged in claude-code, codex`, "DATABASE_URL, which is not set")
 	testkit.Contains(t, at(t, p, ".mcp.json", "mcpServers", "db"), `"command":"mcpipe","args":["connect","db","--pipeline",`+at(t, p, "pipeline.lock.json", "id"))
-	equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "db", "env_vars"), `["DATABASE_URL"]`)
+	equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "db", "env_vars"), `["DATABASE_URL",`+movedFolders+`]`)
 
 	p.Write("pipeline.hcl", withCwd+`target "claude-code" { unsupported = "warn" }`)
 	testkit.Contains(t, p.Run(0, "run").Stderr, "will not behave as declared")
@@ -100,7 +100,7 @@ func TestGatewayTargetGetsOneEntry(t *testing.T) {
 	p := project(t, withCwd+serverA+`target "codex" { gateway = true }`, nil)
 	p.Run(0, "run")
 	equal(t, at(t, p, ".codex/config.toml", "mcp_servers"),
-		`{"mcpipe":{"command":"mcpipe","args":["serve","--pipeline",`+at(t, p, "pipeline.lock.json", "id")+`,"--target","codex"],"env_vars":["DATABASE_URL"]}}`)
+		`{"mcpipe":{"command":"mcpipe","args":["serve","--pipeline",`+at(t, p, "pipeline.lock.json", "id")+`,"--target","codex"],"env_vars":["DATABASE_URL",`+movedFolders+`]}}`)
 }
 
 func TestQuirkIsReportedOnlyForTodaysValue(t *testing.T) {

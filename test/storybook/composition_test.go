@@ -199,7 +199,7 @@ func TestRunWritesABridgeEntry(t *testing.T) {
 	p.Write(".storybook/main.ts", `export default { refs: { ds: { url: process.env.DS_URL ?? 'http://ds.test' } } }`)
 	p.Run(0, "run")
 	// Codex withholds the variables that an entry does not name.
-	testkit.Contains(t, p.Read(".codex/config.toml"), `"connect", "storybook"`, `env_vars = ["DS_URL"]`)
+	testkit.Contains(t, p.Read(".codex/config.toml"), `"connect", "storybook"`, `"DS_URL"`)
 
 	p.Write(".storybook/main.ts", "import refs from '@acme/refs';\nexport default { refs };")
 	testkit.Contains(t, p.Run(1, "run").Stderr, "main.ts:1", "@acme/refs", "refs = {")
