@@ -80,7 +80,7 @@ func render(t *testing.T, document sdk.Document) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return string(result.Data)
+	return string(result)
 }
 
 // remarks is all that a result says beside its entries, a line for each.

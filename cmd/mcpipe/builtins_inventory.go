@@ -10,7 +10,6 @@ import (
 	"github.com/mcpipe/mcpipe/core/merge"
 	"github.com/mcpipe/mcpipe/core/pipeline"
 	"github.com/mcpipe/mcpipe/core/probe"
-	"github.com/mcpipe/mcpipe/internal/diag"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -41,7 +40,7 @@ func (i inventory) Check(ctx context.Context, name string) (builtin.Report, erro
 	loaded := i.loaded()
 	server, err := loaded.Server(name)
 	if err != nil {
-		text := fmt.Sprintf("%v. %s", err, diag.From(err).Remedy)
+		text := fmt.Sprintf("%v. %s", err, sdk.Failure(err).Remedy)
 		if failures := errorsOf(loaded); len(failures) > 0 {
 			text += "\nIt may be missing because of:\n" + (&pipeline.Invalid{Diagnostics: failures}).Error()
 		}

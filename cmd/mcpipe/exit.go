@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpipe/mcpipe/core/pipeline"
-	"github.com/mcpipe/mcpipe/internal/diag"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -88,5 +87,5 @@ func diagnosticsOf(err error) sdk.Diagnostics {
 	if invalid, ok := errors.AsType[*pipeline.Invalid](err); ok {
 		return invalid.Diagnostics
 	}
-	return sdk.Diagnostics{diag.From(err)}
+	return sdk.Diagnostics{sdk.Failure(err)}
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpipe/mcpipe/core/auth"
-	"github.com/mcpipe/mcpipe/internal/diag"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -54,7 +53,7 @@ func (a *app) eachLogin(ctx context.Context, logins []auth.Login, failing string
 		if err := do(login); ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
-			problem := diag.From(err)
+			problem := sdk.Failure(err)
 			if problem.File == "" {
 				problem.Summary = fmt.Sprintf("%s %s: %s", failing, loginTitle(login), problem.Summary)
 			}

@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mcpipe/mcpipe/core/host"
-	"github.com/mcpipe/mcpipe/internal/diag"
 	"github.com/mcpipe/mcpipe/internal/plugincheck"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -85,7 +84,7 @@ func describePlugins(ctx context.Context, h *host.Host, programs []host.Program)
 	var diagnostics sdk.Diagnostics
 	for i, program := range programs {
 		if failures[i] != nil {
-			diagnostics = append(diagnostics, diag.From(failures[i]))
+			diagnostics = append(diagnostics, sdk.Failure(failures[i]))
 		} else {
 			plugins = append(plugins, pluginView(program, descriptions[i]))
 		}

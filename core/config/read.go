@@ -12,7 +12,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/mcpipe/mcpipe/internal/diag"
 	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -47,7 +46,7 @@ func readBounded(path string) ([]byte, error) {
 func Parse(path string, text []byte) (*Pipeline, sdk.Diagnostics) {
 	source, err := syntax.Decode(path, text)
 	if err != nil {
-		failure := diag.From(err)
+		failure := sdk.Failure(err)
 		failure.Remedy = "Save it as UTF-8."
 		return nil, sdk.Diagnostics{failure}
 	}

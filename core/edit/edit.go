@@ -41,11 +41,6 @@ type Change struct {
 	Keep int
 }
 
-// Result is a file after its changes.
-type Result struct {
-	Data []byte
-}
-
 // Open parses a file's content, which it keeps and never changes. name is the
 // file to cite in errors, which are of type [sdk.Diagnostic].
 func Open(name string, data []byte, format sdk.Format) (*File, error) {
@@ -90,13 +85,13 @@ func (f *File) Empty() bool {
 
 // Apply returns the content with all the changes made, or an error if one
 // cannot be made safely. The File itself stays as it was opened.
-func (f *File) Apply(changes []Change) (Result, error) {
+func (f *File) Apply(changes []Change) ([]byte, error) {
 	root, err := f.plan(changes)
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
 	if root == nil {
-		return Result{Data: f.data}, nil
+		return f.data, nil
 	}
 	e := newEditor(f)
 	switch f.format {
@@ -108,17 +103,17 @@ func (f *File) Apply(changes []Change) (Result, error) {
 		e.editJSON(root)
 	}
 	if e.refusal != nil {
-		return Result{}, e.refusal
+		return nil, e.refusal
 	}
 	text := e.result()
 	if err := f.verify(root, text); err != nil {
-		return Result{}, err
+		return nil, err
 	}
 	data := f.source.Encode(text)
 	if len(data) > syntax.MaxSize {
-		return Result{}, syntax.TooLarge(f.source.Name)
+		return nil, syntax.TooLarge(f.source.Name)
 	}
-	return Result{Data: data}, nil
+	return data, nil
 }
 
 // Render shows one entry as a new file of the format would spell it, with no final line break.

@@ -29,7 +29,7 @@ func apply(format sdk.Format, text string, changes []edit.Change) (string, error
 		return "", err
 	}
 	result, err := file.Apply(changes)
-	return string(result.Data), err
+	return string(result), err
 }
 
 type editCase struct {

@@ -13,7 +13,7 @@ func ExampleFile_Apply() {
 		Key: sdk.Key{Parent: []string{"servers"}, Name: "db"},
 		Set: []byte(`{"command":"npx","args":["-y","db-mcp"]}`),
 	}})
-	fmt.Print(string(result.Data), err)
+	fmt.Print(string(result), err)
 	// Output:
 	// {
 	//   "theme": "dark", // mine

@@ -49,7 +49,7 @@ func change(t *rapid.T, format sdk.Format, data []byte, changes []edit.Change) [
 		asked, _ := json.Marshal(changes)
 		t.Fatalf("changing %q by %s: %v", data, asked, err)
 	}
-	return result.Data
+	return result
 }
 
 func TestAddingThenRemovingRestoresEveryByte(t *testing.T) {

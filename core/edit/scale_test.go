@@ -45,7 +45,7 @@ func mustApply(tb testing.TB, format sdk.Format, data []byte, changes []edit.Cha
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return result.Data
+	return result
 }
 
 func TestALargeFileNeedsLittleMemory(t *testing.T) {

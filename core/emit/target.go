@@ -14,7 +14,6 @@ import (
 	"github.com/mcpipe/mcpipe/core/host"
 	"github.com/mcpipe/mcpipe/core/merge"
 	"github.com/mcpipe/mcpipe/core/resolve"
-	"github.com/mcpipe/mcpipe/internal/diag"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -222,7 +221,7 @@ func (t *Target) call(ctx context.Context) []sdk.Gap {
 	result, err := t.Plugin.Emit(ctx, request)
 	t.called = nil
 	if err != nil {
-		result.Diagnostics = sdk.Diagnostics{diag.From(err)}
+		result.Diagnostics = sdk.Diagnostics{sdk.Failure(err)}
 	}
 	for _, diagnostic := range result.Diagnostics {
 		if diagnostic.File == "" {

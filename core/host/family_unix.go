@@ -23,7 +23,7 @@ type families struct {
 	// live maps each process group to its private folder's name. The folders are all in one.
 	live  map[int]string
 	guard *exec.Cmd
-	input io.Writer
+	input io.WriteCloser
 }
 
 // family is a plugin with all that it starts: a process group.

@@ -33,12 +33,28 @@ func wantGone(t *testing.T, privateDir string, pids ...string) {
 func TestCloseEndsAStoppedPluginAndItsChildren(t *testing.T) {
 	plugin := mustStart(t, acting("loader"), sdk.KindLoader, "acme")
 	report := mustLoad(t, plugin, "report")
-	guard := strconv.Itoa(plugin.process.family.guard.Process.Pid)
+	guard := strconv.Itoa(plugin.process.families.guard.Process.Pid)
 	if err := plugin.process.cmd.Process.Signal(syscall.SIGSTOP); err != nil {
 		t.Fatal(err)
 	}
 	plugin.Close()
 	wantGone(t, report["private"], report["pid"], report["child"], guard)
+}
+
+func TestOneGuardEndsEveryPluginThatIsLeft(t *testing.T) {
+	h := acting("loader")
+	mustStart(t, h, sdk.KindLoader, "acme").Close() // its guard ends with it
+	var plugins []*Plugin
+	var reports []map[string]string
+	for range 3 {
+		plugin := mustStart(t, h, sdk.KindLoader, "acme")
+		plugins, reports = append(plugins, plugin), append(reports, mustLoad(t, plugin, "report"))
+	}
+	plugins[0].Close()
+	h.families.input.Close() // as the host's death would
+	for _, report := range reports {
+		testkit.WantEnded(t, report["pid"], report["child"])
+	}
 }
 
 func TestPluginsDieWithAKilledHostAndNeverReadItsInput(t *testing.T) {

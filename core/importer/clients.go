@@ -14,7 +14,6 @@ import (
 	"github.com/mcpipe/mcpipe/core/edit"
 	"github.com/mcpipe/mcpipe/core/emit"
 	"github.com/mcpipe/mcpipe/core/normalize"
-	"github.com/mcpipe/mcpipe/internal/diag"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/dialect"
 )
@@ -111,7 +110,7 @@ func (im *importer) read(ctx context.Context, c *client) {
 		}
 		normal, warnings, err := normalize.Server(server, im.root)
 		if c.diagnostics = append(c.diagnostics, warnings...); err != nil {
-			c.warn(server, "was not imported: "+diag.From(err).Summary, diag.From(err).Remedy)
+			c.warn(server, "was not imported: "+sdk.Failure(err).Summary, sdk.Failure(err).Remedy)
 			continue
 		}
 		for _, input := range normal.Inputs {
@@ -132,7 +131,7 @@ func (im *importer) read(ctx context.Context, c *client) {
 		return
 	}
 	if err := im.locateEntries(ctx, c, settings); err != nil {
-		c.diagnostics = append(c.diagnostics, diag.From(err))
+		c.diagnostics = append(c.diagnostics, sdk.Failure(err))
 	}
 }
 
@@ -184,7 +183,7 @@ func (im *importer) load(ctx context.Context, loader string, blocks ...sdk.Setti
 			results[i], err = plugin.Load(ctx, sdk.LoadRequest{Settings: settings, CacheDir: filepath.Join(im.Dirs.Cache, loader), Offline: true})
 		}
 		if err != nil {
-			results[i].Diagnostics = append(results[i].Diagnostics, diag.From(err))
+			results[i].Diagnostics = append(results[i].Diagnostics, sdk.Failure(err))
 		}
 	}
 	return results

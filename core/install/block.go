@@ -12,7 +12,6 @@ import (
 	"github.com/mcpipe/mcpipe/core/config/hcltext"
 	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/core/secret"
-	"github.com/mcpipe/mcpipe/internal/diag"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -75,7 +74,7 @@ func (a *Addition) keepOut(variable, place, value string) string {
 }
 
 func (a *Addition) warn(err error) {
-	warning := diag.From(err)
+	warning := sdk.Failure(err)
 	warning.Severity = sdk.Warning
 	a.Diagnostics = append(a.Diagnostics, warning)
 }

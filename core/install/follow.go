@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/mcpipe/mcpipe/core/config/hcltext"
-	"github.com/mcpipe/mcpipe/internal/diag"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -26,7 +25,7 @@ func (d *draft) followPackages(ctx context.Context, name string, checker Checker
 		}
 		move, err := d.follow(ctx, block, checker)
 		if err != nil {
-			failed := diag.From(err)
+			failed := sdk.Failure(err)
 			failed.File, failed.Line = d.path, block.TypeRange.Start.Line
 			failures = slices.Insert(failures, 0, failed)
 		} else if move.From != move.To {

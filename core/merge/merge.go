@@ -9,7 +9,6 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/config"
 	"github.com/mcpipe/mcpipe/core/normalize"
-	"github.com/mcpipe/mcpipe/internal/diag"
 	"github.com/mcpipe/mcpipe/internal/suggest"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -110,7 +109,7 @@ func apply(override config.Override, byName map[string]*Server, pipeline *config
 	changed.Origin = sdk.Origin{File: pipeline.Path, Line: override.Line}
 	normal, warnings, err := normalize.Server(changed.Server, pipeline.Root)
 	if err != nil {
-		return sdk.Diagnostics{diag.From(err)}
+		return sdk.Diagnostics{sdk.Failure(err)}
 	}
 	normal.Origin = server.Origin
 	server.Server, server.Targets = normal, changed.Targets

@@ -9,7 +9,6 @@ import (
 	"github.com/mcpipe/mcpipe/core/merge"
 	"github.com/mcpipe/mcpipe/core/normalize"
 	"github.com/mcpipe/mcpipe/core/state"
-	"github.com/mcpipe/mcpipe/internal/diag"
 	"github.com/mcpipe/mcpipe/internal/suggest"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -20,7 +19,7 @@ func (l *Loaded) ownServers() []merge.Server {
 	for _, block := range append(l.bulkBuiltins(), l.Config.Servers...) {
 		normal, warnings, err := normalize.Server(block.Server, l.Config.Root)
 		if l.addOwn(warnings...); err != nil {
-			l.addOwn(diag.From(err))
+			l.addOwn(sdk.Failure(err))
 			continue
 		}
 		servers = append(servers, merge.Server{Server: normal, Targets: block.Targets, Source: config.OwnSource})

@@ -18,7 +18,6 @@ import (
 	"github.com/mcpipe/mcpipe/core/merge"
 	"github.com/mcpipe/mcpipe/core/normalize"
 	"github.com/mcpipe/mcpipe/core/state"
-	"github.com/mcpipe/mcpipe/internal/diag"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/suggest"
 	"github.com/mcpipe/mcpipe/sdk"
@@ -47,7 +46,7 @@ func (l *Loaded) start(ctx context.Context, kind sdk.Kind, block config.Block) s
 		return started{diagnostics: sdk.Diagnostics{failure}, mistaken: true}
 	}
 	if err != nil {
-		return started{diagnostics: sdk.Diagnostics{atBlock(block, diag.From(err))}}
+		return started{diagnostics: sdk.Diagnostics{atBlock(block, sdk.Failure(err))}}
 	}
 	settings, diagnostics := block.Settings(plugin.Description, l.options.Dirs.Home)
 	if diagnostics.HasErrors() {
@@ -131,10 +130,10 @@ func (l *Loaded) ask(ctx context.Context, source config.Source) sourceAnswer {
 	}
 	result, err := loader.plugin.Load(ctx, request)
 	if err != nil {
-		result.Diagnostics = append(result.Diagnostics, diag.From(err))
+		result.Diagnostics = append(result.Diagnostics, sdk.Failure(err))
 	}
 	if len(result.Servers) > maxServers {
-		result.Diagnostics = append(result.Diagnostics, diag.From(fmt.Errorf("the source has more than the limit of %d servers", maxServers)))
+		result.Diagnostics = append(result.Diagnostics, sdk.Failure(fmt.Errorf("the source has more than the limit of %d servers", maxServers)))
 	}
 	return sourceAnswer{LoadResult: result}
 }
@@ -219,7 +218,7 @@ func (l *Loaded) admit(source config.Source, servers []sdk.Server) []merge.Serve
 		server.Name = source.Prefix + server.Name
 		normal, warnings, err := normalize.Server(server, l.Config.Root)
 		if l.Diagnostics = append(l.Diagnostics, warnings...); err != nil {
-			skipped := diag.From(err)
+			skipped := sdk.Failure(err)
 			skipped.Severity, skipped.Summary = sdk.Warning, skipped.Summary+", and is skipped"
 			l.Diagnostics = append(l.Diagnostics, skipped)
 			continue

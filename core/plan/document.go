@@ -237,7 +237,7 @@ func (d *documentPlan) splice() error {
 	if err != nil {
 		return err
 	}
-	if d.after = result.Data; d.after == nil {
+	if d.after = result; d.after == nil {
 		d.after = []byte{}
 	}
 	if d.before != nil && d.present.Empty() {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/emit"
 	"github.com/mcpipe/mcpipe/core/state"
-	"github.com/mcpipe/mcpipe/internal/diag"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -57,7 +56,7 @@ func (in Input) plan(ctx context.Context, f *File) {
 		err = refuseIfCommittable(ctx, f.realPath)
 	}
 	if err != nil {
-		failure := diag.From(err)
+		failure := sdk.Failure(err)
 		if failure.File == "" {
 			failure.File = f.Path
 		}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/emit"
 	"github.com/mcpipe/mcpipe/core/state"
-	"github.com/mcpipe/mcpipe/internal/diag"
 	"github.com/mcpipe/mcpipe/internal/jsonobject"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
@@ -177,7 +176,7 @@ func (p *Plan) planLock(path string) *File {
 	f := &File{Path: path, realPath: safefile.Real(path), Action: Keep, IsLock: true, after: p.lock.Encode()}
 	if err := f.read(); err != nil {
 		f.Action = Fail
-		p.Diagnostics = append(p.Diagnostics, diag.From(err))
+		p.Diagnostics = append(p.Diagnostics, sdk.Failure(err))
 		return f
 	}
 	// git on Windows checks it out with other line ends, and formatters reflow it.

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/mcpipe/mcpipe/core/state"
-	"github.com/mcpipe/mcpipe/internal/diag"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -86,7 +85,7 @@ func Undo(ctx context.Context, store state.Store) ([]Restored, sdk.Diagnostics, 
 	for _, snapshot := range journal.Files {
 		action, err := restore(store, snapshot)
 		if err != nil {
-			diagnostics, left = append(diagnostics, diag.From(err)), append(left, snapshot)
+			diagnostics, left = append(diagnostics, sdk.Failure(err)), append(left, snapshot)
 			continue
 		}
 		if delete(machine.Files, snapshot.Path); snapshot.Owned != nil {

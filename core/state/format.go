@@ -7,11 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"strconv"
 
 	"github.com/mcpipe/mcpipe/internal/safefile"
+	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -24,37 +23,47 @@ func read(path string, into any, remedy string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
 	if err != nil {
 		return err
 	}
-	failure := sdk.Diagnostic{Severity: sdk.Error, File: path, Remedy: remedy}
-	lineAt := func(offset int) int { return bytes.Count(data[:min(offset, len(data))], []byte("\n")) + 1 }
-	var header struct{ Version int }
-	err = json.Unmarshal(data, &header)
-	switch conflict := bytes.Index(data, []byte("<<<<<<< ")); {
-	case err != nil && conflict >= 0:
-		failure.Summary, failure.Line = "the file has merge-conflict marks", lineAt(conflict)
+	source, err := syntax.Decode(path, data)
+	if err != nil {
+		failure := sdk.Failure(err)
+		failure.Summary, failure.Remedy = "the file is damaged: "+failure.Summary, remedy
 		return failure
-	case header.Version > version:
-		failure.Summary = fmt.Sprintf("the file has format version %d, and this mcpipe knows only %d", header.Version, version)
+	}
+	failure := sdk.Diagnostic{Severity: sdk.Error, File: path, Remedy: remedy}
+	found := versionOf(source)
+	if found > version {
+		failure.Summary = fmt.Sprintf("the file has format version %d, and this mcpipe knows only %d", found, version)
 		failure.Remedy = "A newer mcpipe wrote it. Upgrade mcpipe."
 		return failure
-	case err == nil && header.Version < 1:
+	}
+	switch err = json.Unmarshal(source.Text, into); {
+	case err == nil && found < 1:
 		err = errors.New("it has no version")
 	case err == nil:
-		err = json.Unmarshal(data, into)
-	}
-	if err == nil {
 		return nil
 	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		failure.Line = lineAt(int(syntax.Offset))
-	}
 	failure.Summary = "the file is damaged: " + err.Error()
+	if conflict := bytes.Index(source.Text, []byte("<<<<<<< ")); conflict >= 0 {
+		failure.Summary, failure.Line = "the file has merge-conflict marks", source.Line(conflict)
+	} else if mistake, ok := errors.AsType[*json.SyntaxError](err); ok {
+		failure.Line = source.Line(min(int(mistake.Offset), len(source.Text)))
+	}
 	return failure
+}
+
+// versionOf returns 0 for a file that has none, or is no JSON.
+func versionOf(source *syntax.Source) int {
+	top, _ := source.CheckJSON()
+	at := source.FindJSON(top, "version")
+	if at < 0 {
+		return 0
+	}
+	_, text, _ := source.JSONScalar(at)
+	found, _ := strconv.Atoi(text)
+	return found
 }
 
 func encode(value any) []byte {

@@ -97,5 +97,5 @@ func without(t *testing.T, owned state.File, text string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return string(result.Data)
+	return string(result)
 }
