@@ -19,7 +19,7 @@ type flowStyle struct {
 }
 
 func spacedJSON() flowStyle {
-	return flowStyle{colon: ": ", gap: " ", appendKey: syntax.AppendQuoted[string]}
+	return flowStyle{colon: ": ", gap: " ", appendKey: syntax.AppendQuoted}
 }
 
 func (s flowStyle) value(v *syntax.Value) string { return string(s.appendValue(nil, v)) }

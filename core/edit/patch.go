@@ -72,11 +72,12 @@ func (f *File) descend(p *patch, nameField, name string) *patch {
 	if p.byName == nil {
 		p.byName = map[string]*patch{}
 	}
-	if p.byName[name] == nil {
-		p.byName[name] = &patch{name: name, nameField: nameField, old: f.items.find(p.old, nameField, name)}
-		p.inner = append(p.inner, p.byName[name])
+	inner := p.byName[name]
+	if inner == nil {
+		inner = &patch{name: name, nameField: nameField, old: f.items.find(p.old, nameField, name)}
+		p.byName[name], p.inner = inner, append(p.inner, inner)
 	}
-	return p.byName[name]
+	return inner
 }
 
 // withFields returns what an entry is after a change.

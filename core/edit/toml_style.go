@@ -19,10 +19,14 @@ func newTOMLStyle() tomlStyle {
 }
 
 func appendTOMLKey(to []byte, key string) []byte {
-	if key != "" && strings.Trim(key, wordCharacters+"-") == "" {
+	if key != "" && !strings.ContainsFunc(key, needsTOMLQuotes) {
 		return append(to, key...)
 	}
 	return syntax.AppendQuoted(to, key)
+}
+
+func needsTOMLQuotes(r rune) bool {
+	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_' && r != '-'
 }
 
 func (s tomlStyle) path(keys []string) string {

@@ -96,7 +96,8 @@ func newScratch(t *testing.T) scratch {
 	return s
 }
 
-// The pipeline changes again after the kill, so the next run must know the killed one's entries to remove them.
+// The pipeline changes again after the kill, and the next run is killed before its first write.
+// The one after that must still know the first one's entries to remove them.
 func TestKilledAtEveryStep(t *testing.T) {
 	for step, killed := 0, true; killed; step++ {
 		s := newScratch(t)
@@ -114,6 +115,11 @@ func TestKilledAtEveryStep(t *testing.T) {
 			if got := s.read(name); got != old[i] && got != strings.ReplaceAll(old[i], "first", "second") {
 				t.Errorf("step %d: %s is neither old nor new:\n%s", step, name, got)
 			}
+		}
+
+		s.want(t, "never-written")
+		if again := exec.Command(os.Args[0], "die-at-step", "2", string(s)); again.Run() == nil {
+			t.Fatalf("step %d: the second run was not killed", step)
 		}
 
 		s.want(t, "third")

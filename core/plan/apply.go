@@ -37,7 +37,7 @@ func (w *Writer) step(name string) {
 }
 
 // Apply writes a plan. Whatever can fail comes first, while every file is still
-// as it was: the new contents, the copies for undo, and a record of intent, by
+// as it was: the new contents, the copies for undo, and the next records, by
 // which the next run knows our entries if this one is killed.
 func (w *Writer) Apply(ctx context.Context, p *Plan) error {
 	changed := slices.DeleteFunc(slices.Clone(p.Files), func(f *File) bool { return !f.Changed() })
@@ -60,7 +60,7 @@ func (w *Writer) Apply(ctx context.Context, p *Plan) error {
 	snapshots := p.snapshots(changed)
 	var recording errgroup.Group
 	recording.Go(func() error { return w.Store.SaveJournal(state.Journal{Files: joinSnapshots(w.done, snapshots)}) })
-	recording.Go(staged.intent.CommitAndSync)
+	recording.Go(staged.records.CommitAndSync)
 	recording.Go(func() error { return w.Store.Remember(p.lock.ID) })
 	if err := errors.Join(recording.Wait(), ctx.Err()); err != nil {
 		return writeFailure(err)
@@ -86,7 +86,7 @@ func (w *Writer) Apply(ctx context.Context, p *Plan) error {
 			removeEmptyDirs(f.realPath, f.record.CreatedDirs)
 		}
 	}
-	return staged.outcome.Commit() // a power cut may bring the record of intent back, which says as much
+	return w.Store.Finish()
 }
 
 func writeFailure(err error) error {

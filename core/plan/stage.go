@@ -1,10 +1,8 @@
 package plan
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -16,14 +14,13 @@ import (
 type staging struct {
 	// files has an item for each changed file, nil for one that is removed.
 	files []*safefile.Staged
-	// intent and outcome are this machine's records during the writes and after them.
-	intent, outcome *safefile.Staged
+	// records are this machine's, as they will be after the run.
+	records *safefile.Staged
 }
 
 // stageAll returns what it has staged even beside an error, to be discarded.
 func (w *Writer) stageAll(p *Plan, changed []*File) (*staging, error) {
 	s := &staging{files: make([]*safefile.Staged, len(changed))}
-	w.Store.Sweep()
 	var group errgroup.Group
 	for i, f := range changed {
 		group.Go(func() (err error) {
@@ -32,11 +29,7 @@ func (w *Writer) stageAll(p *Plan, changed []*File) (*staging, error) {
 		})
 	}
 	group.Go(func() (err error) {
-		s.intent, err = w.Store.Stage(p.intent())
-		return err
-	})
-	group.Go(func() (err error) {
-		s.outcome, err = w.Store.Stage(p.machine)
+		s.records, err = w.Store.StageNext(p.machine)
 		return err
 	})
 	return s, group.Wait()
@@ -65,7 +58,7 @@ func (w *Writer) stage(f *File) (*safefile.Staged, error) {
 
 // discard removes what was not committed, and the folders that were made for it.
 func (s *staging) discard(changed []*File) {
-	for _, content := range append(s.files, s.intent, s.outcome) {
+	for _, content := range append(s.files, s.records) {
 		if content != nil {
 			content.Discard()
 		}
@@ -75,32 +68,4 @@ func (s *staging) discard(changed []*File) {
 			removeEmptyDirs(f.realPath, f.record.CreatedDirs)
 		}
 	}
-}
-
-// intent is this machine's records with both the present entries and, marked as pending, the planned ones.
-func (p *Plan) intent() *state.Machine {
-	intent := &state.Machine{Files: maps.Clone(p.machine.Files), SourceFiles: p.machine.SourceFiles}
-	for _, f := range p.Files {
-		if !f.Changed() || f.IsLock {
-			continue
-		}
-		record, before := f.record, p.owned[f.realPath]
-		record.Entries, record.Inline = before.Entries, f.hidden
-		if f.after == nil {
-			record = before.File
-		}
-		record.Entries = slices.Grow(slices.Clip(record.Entries), len(f.Changes))
-		// Both lists are sorted by key.
-		changes := f.Changes
-		for _, entry := range f.record.Entries {
-			for len(changes) > 0 && compareKeys(changes[0].Key, entry.Key) < 0 {
-				changes = changes[1:]
-			}
-			if entry.Pending = true; len(changes) > 0 && compareKeys(changes[0].Key, entry.Key) == 0 {
-				record.Entries = append(record.Entries, entry)
-			}
-		}
-		intent.Files[f.Path] = record
-	}
-	return intent
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // encodeWithFiles is [encode] for an object with its "files" taken out, which it puts
-// back last. A run writes every entry three times, and reflection made that a fifth of its time.
+// back last. By reflection, the entries of a large run took a tenth of its time.
 func encodeWithFiles(rest any, files map[string]File) []byte {
 	if len(files) == 0 {
 		return encode(rest)

@@ -66,7 +66,7 @@ type Entry struct {
 
 	// Hash, in this machine's records alone, is that of the fields as we left them.
 	Hash string `json:"hash,omitempty"`
-	// Pending marks an entry that a run was about to write when it last saved its records.
+	// Pending marks an entry that a run which was cut short may or may not have written.
 	Pending bool `json:"pending,omitempty"`
 }
 

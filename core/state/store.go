@@ -12,15 +12,6 @@ import (
 	"github.com/mcpipe/mcpipe/internal/safefile"
 )
 
-// Machine is what this machine remembers of one pipeline.
-type Machine struct {
-	Version int `json:"version"`
-	// Files maps an absolute path to what we wrote there.
-	Files map[string]File `json:"files,omitempty"`
-	// SourceFiles maps a source's ID to the files outside the project that gave servers.
-	SourceFiles map[string][]string `json:"source_files,omitempty"`
-}
-
 // Store is this machine's records of one pipeline, private to the user.
 type Store struct {
 	stateDir string
@@ -33,29 +24,6 @@ func NewStore(stateDir, pipeline string) Store {
 	// Projects that link to one pipeline file each have their own root, lock file and records.
 	identity := filepath.Join(safefile.Real(filepath.Dir(pipeline)), filepath.Base(pipeline))
 	return Store{stateDir: stateDir, pipeline: pipeline, dir: filepath.Join(stateDir, "pipelines", Hash([]byte(identity)))}
-}
-
-func (s Store) machinePath() string { return filepath.Join(s.dir, "state.json") }
-
-// Read returns the records, which are empty before the first run.
-func (s Store) Read() (*Machine, error) {
-	machine := &Machine{Version: version}
-	return machine, read(s.machinePath(), machine, "Delete it; `mcpipe run` then adopts the entries that are up to date.")
-}
-
-// Save replaces the records.
-func (s Store) Save(machine *Machine) error { return savePrivate(s.machinePath(), machine.encode()) }
-
-// Stage does the part of [Store.Save] that takes time and space. The caller holds [Store.Hold].
-func (s Store) Stage(machine *Machine) (*safefile.Staged, error) {
-	return safefile.Stage(s.machinePath(), machine.encode(), 0o600)
-}
-
-// Sweep removes what a killed run staged.
-func (s Store) Sweep() { safefile.Sweep(s.machinePath()) }
-
-func (m *Machine) encode() []byte {
-	return encodeWithFiles(Machine{Version: version, SourceFiles: m.SourceFiles}, m.Files)
 }
 
 func savePrivate(path string, data []byte) error {

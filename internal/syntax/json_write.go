@@ -52,35 +52,50 @@ func (v *Value) Brackets() (opener, closer byte) {
 
 // appendCompact copies JSON without its spaces, comments and trailing commas.
 func (s *Source) appendCompact(to []byte, at, end int) []byte {
+	text, copied := s.Text, at
 	for at < end {
-		switch b := s.Text[at]; b {
+		switch text[at] {
 		case '"':
-			var text []byte
-			text, at = s.JSONBytes(at)
-			to = AppendQuoted(to, text)
-		case ' ', '\t', '\r', '\n', '/':
-			at = s.SkipJSONSpace(at)
-		case '}', ']':
-			if last := len(to) - 1; to[last] == ',' {
-				to = to[:last]
+			if plain := at + 1 + plainLength(text[at+1:]); text[plain] == '"' {
+				at = plain + 1
+				continue
 			}
-			fallthrough
+			decoded, next := s.JSONString(at)
+			to, at, copied = AppendQuoted(append(to, text[copied:at]...), decoded), next, next
+		case ' ', '\t', '\r', '\n', '/':
+			next := s.SkipJSONSpace(at)
+			to, at, copied = append(to, text[copied:at]...), next, next
+		case ',':
+			next := s.SkipJSONSpace(at + 1)
+			if text[next] != '}' && text[next] != ']' {
+				at++
+			}
+			if at < next {
+				to, at, copied = append(to, text[copied:at]...), next, next
+			}
 		default:
-			to, at = append(to, b), at+1
+			at++
 		}
 	}
-	return to
+	return append(to, text[copied:end]...)
+}
+
+// plainLength counts the first bytes of a text that need no escape.
+func plainLength[Text string | []byte](text Text) int {
+	for i := range len(text) {
+		if b := text[i]; b-' ' > '~'-' ' || b == '"' || b == '\\' {
+			return i
+		}
+	}
+	return len(text)
 }
 
 // AppendQuoted appends text as a JSON string that TOML and YAML read the same way.
-func AppendQuoted[Text string | []byte](to []byte, text Text) []byte {
-	plain := 0
-	for plain < len(text) && text[plain] >= ' ' && text[plain] < 0x7f && text[plain] != '"' && text[plain] != '\\' {
-		plain++
-	}
+func AppendQuoted(to []byte, text string) []byte {
+	plain := plainLength(text)
 	to = append(append(to, '"'), text[:plain]...)
 	if plain < len(text) {
-		to = appendEscaped(to, string(text[plain:]))
+		to = appendEscaped(to, text[plain:])
 	}
 	return append(to, '"')
 }

@@ -26,13 +26,28 @@ type Writing struct {
 	gaps    []sdk.Gap
 	caveats []sdk.Caveat
 	// added holds the further entries of this server and those before it.
-	added []sdk.Entry
-	err   error
+	added        []sdk.Entry
+	err          error
+	env, headers scratchMap
 }
 
-// write starts w afresh but for its added entries, so that one serves for all servers.
+// scratchMap serves for one server's values after another's.
+type scratchMap map[string]sdk.Value
+
+func (m *scratchMap) copy(values map[string]sdk.Value) map[string]sdk.Value {
+	if values == nil {
+		return nil
+	}
+	if clear(*m); *m == nil {
+		*m = scratchMap{}
+	}
+	maps.Copy(*m, values)
+	return *m
+}
+
+// write starts w afresh but for its added entries and its memory, so that one serves for all servers.
 func (c *codec) write(w *Writing, server sdk.Server, name string) {
-	server.Env, server.Headers = maps.Clone(server.Env), maps.Clone(server.Headers)
+	server.Env, server.Headers = w.env.copy(server.Env), w.headers.copy(server.Headers)
 	switch {
 	case server.Builtin != "":
 		server.Transport = sdk.Builtin
@@ -42,7 +57,7 @@ func (c *codec) write(w *Writing, server sdk.Server, name string) {
 		server.Transport = cmp.Or(server.Transport, sdk.HTTP)
 	}
 	entry := document.Node{Kind: document.Object, Members: w.entry.Members[:0]}
-	*w = Writing{Config: c.config, Server: server, codec: c, name: name, entry: entry, added: w.added}
+	*w = Writing{Config: c.config, Server: server, codec: c, name: name, entry: entry, added: w.added, env: w.env, headers: w.headers}
 	switch {
 	case server.Disabled && c.Keys.Enabled == "" && c.Keys.Disabled == "":
 		w.Skip()
