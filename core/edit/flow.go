@@ -69,7 +69,7 @@ func (e *editor) editFlow(p *patch, style jsonStyle, spread bool) {
 			e.editFlow(inner, style, spread)
 		case inner.old == nil || inner.remove:
 		case spread:
-			e.replace(inner.old.At, inner.old.End, style.value(inner.value, e.Indent(inner.old.Start), inner.old.At-inner.old.Start))
+			e.replace(inner.old.At, inner.old.End, string(style.appendValue(nil, inner.value, e.Indent(inner.old.Start), inner.old.At-inner.old.Start)))
 		default:
 			e.replace(inner.old.At, inner.old.End, style.flow.value(inner.value))
 		}
@@ -224,7 +224,7 @@ func (s jsonStyle) inline(collection *syntax.Value, children []*syntax.Value) st
 func (s jsonStyle) lines(collection *syntax.Value, children []*syntax.Value, indent string) string {
 	texts := make([]string, len(children))
 	for i, child := range children {
-		texts[i] = "\n" + indent + s.child(child, collection.Kind == syntax.Object, indent)
+		texts[i] = string(s.appendChild([]byte("\n"+indent), child, collection.Kind == syntax.Object, indent))
 	}
 	return s.join(texts, ",")
 }

@@ -13,7 +13,7 @@ func (e *editor) editJSON(root *patch) {
 		e.editFlow(root, e.styleOfJSON(root.old, style), true)
 		return
 	}
-	text := style.value(syntax.NewCollection(syntax.Object, root.added()), "", 0) + "\n"
+	text := string(append(style.appendValue(nil, syntax.NewCollection(syntax.Object, root.added()), "", 0), '\n'))
 	if e.LineStart(len(e.Text)) < len(e.Text) {
 		text = "\n" + text
 	}

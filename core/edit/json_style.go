@@ -1,6 +1,10 @@
 package edit
 
-import "github.com/mcpipe/mcpipe/internal/syntax"
+import (
+	"slices"
+
+	"github.com/mcpipe/mcpipe/internal/syntax"
+)
 
 // jsonStyle writes the values of a bracketed collection that has a line for each child.
 type jsonStyle struct {
@@ -12,21 +16,25 @@ type jsonStyle struct {
 
 // child writes a member or an item whose line starts with indent.
 func (s jsonStyle) child(v *syntax.Value, keyed bool, indent string) string {
-	key := ""
-	if keyed {
-		key = s.flow.key(v.Key) + s.flow.colon
-	}
-	return key + s.value(v, indent, len(key))
+	return string(s.appendChild(nil, v, keyed, indent))
 }
 
-func (s jsonStyle) value(v *syntax.Value, indent string, keyWidth int) string {
+func (s jsonStyle) appendChild(to []byte, v *syntax.Value, keyed bool, indent string) []byte {
+	start := len(to)
+	if keyed {
+		to = append(s.flow.appendKey(to, v.Key), s.flow.colon...)
+	}
+	return s.appendValue(to, v, indent, len(to)-start)
+}
+
+func (s jsonStyle) appendValue(to []byte, v *syntax.Value, indent string, keyWidth int) []byte {
 	if s.unit == "" {
-		return s.flow.value(v)
+		return s.flow.appendValue(to, v)
 	}
 	compact := v.JSON()
-	w := spreader{jsonStyle: s, compact: &syntax.Source{Text: compact}, indent: indent, out: make([]byte, 0, 2*len(compact))}
+	w := spreader{jsonStyle: s, compact: &syntax.Source{Text: compact}, indent: indent, out: slices.Grow(to, 2*len(compact))}
 	w.write(0, 0, keyWidth)
-	return string(w.out)
+	return w.out
 }
 
 // spreader lays compact JSON out over lines. It works on the text, since a tree of it would cost more than all the rest.

@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"bytes"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,8 +29,7 @@ func (p *patch) holds(now *syntax.Value, items itemIndex) bool {
 	case p.remove:
 		return now == nil
 	case p.value != nil:
-		// Comparing the text first spares JSON a tree of all that is new.
-		return now != nil && (bytes.Equal(p.value.JSON(), now.JSON()) || equal(p.value, now))
+		return now != nil && equal(p.value, now)
 	case now == nil || now.Kind == syntax.Null:
 		// A TOML table with no header goes with its last key, and an empty YAML block is null.
 		return p.old.Form != syntax.Flow && p.empties()

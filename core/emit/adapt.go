@@ -16,7 +16,7 @@ import (
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
-// takesAsItIs reports whether adapt would change nothing, so that the targets can share one copy of a server.
+// takesAsItIs reports whether adapt would change nothing.
 func (t *Target) takesAsItIs(server prepared) bool {
 	return !server.hasSecret && !server.hasPaths && server.Transport != sdk.Builtin && len(server.Inputs)+len(server.Extra) == 0 &&
 		t.Settings.Scope != sdk.ScopeUser && !t.Inline()
@@ -63,7 +63,7 @@ func (t *Target) adapt(ctx context.Context, given prepared) []sdk.Gap {
 		}
 	}
 	server.Extra = t.extra(server)
-	t.native[server.Name] = &server
+	t.adapted[server.Name] = &server
 	return gaps
 }
 

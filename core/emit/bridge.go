@@ -28,7 +28,7 @@ func (t *Target) bridge(ctx context.Context, server *merge.Server) sdk.Server {
 	if !t.untimed[server.Name] {
 		bridge.Timeout = server.Timeout
 	}
-	bridge.Extra = t.native[server.Name].Extra
+	bridge.Extra = t.native(server).Extra
 	t.passVariables(ctx, &bridge, server.Server)
 	return bridge
 }

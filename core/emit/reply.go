@@ -1,7 +1,6 @@
 package emit
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/state"
 	"github.com/mcpipe/mcpipe/internal/safefile"
+	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -39,10 +39,14 @@ func (t *Target) checkReply() {
 		if !slices.Contains([]sdk.Format{sdk.JSON, sdk.TOML, sdk.YAML}, document.Format) {
 			refuse(fmt.Sprintf("the unknown format %q", document.Format))
 		}
-		if slices.ContainsFunc(document.Entries, func(entry sdk.Entry) bool {
+		valid := true
+		for at := range document.Entries {
+			entry := &document.Entries[at]
 			_, known := t.Given[entry.Server]
-			return !known || entry.Key.Name == "" || !json.Valid(entry.Value) || !strings.HasPrefix(strings.TrimSpace(string(entry.Value[:min(64, len(entry.Value))])), "{")
-		}) {
+			entry.Value = syntax.CompactObject(entry.Value)
+			valid = valid && known && entry.Key.Name != "" && entry.Value != nil
+		}
+		if !valid {
 			refuse("an entry with no name, no known server, or a value that is no JSON object")
 		}
 	}

@@ -40,6 +40,13 @@ func (r *Run) prepare() []prepared {
 			r.inputUsers[input.ID]++
 		}
 	}
+	r.allAsTheyAre = sync.OnceValue(func() []sdk.Server {
+		all := make([]sdk.Server, len(r.Servers))
+		for i := range all {
+			all[i] = r.Servers[i].Server
+		}
+		return all
+	})
 	servers := make([]prepared, len(r.Servers))
 	for i := range r.Servers {
 		server := &r.Servers[i]

@@ -4,6 +4,7 @@
 package emit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -32,6 +33,8 @@ type Run struct {
 
 	// inputUsers counts the servers that use each input id.
 	inputUsers map[string]int
+	// allAsTheyAre is the request that most targets share.
+	allAsTheyAre func() []sdk.Server
 }
 
 // Target is a target block with its running plugin. [Run.Emit] fills in the rest.
@@ -51,9 +54,9 @@ type Target struct {
 	Diagnostics sdk.Diagnostics
 
 	run *Run
-	// wanted is what the next call is made for, and native holds the same servers as the client would be given them.
-	wanted []*merge.Server
-	native map[string]*sdk.Server
+	// wanted is what the next call is made for, and adapted holds those of them that the policies changed.
+	wanted  []*merge.Server
+	adapted map[string]*sdk.Server
 	// untimed holds the bridges whose entries go without a timeout.
 	untimed map[string]bool
 	// called is what the last call said, which the next one replaces.
@@ -76,18 +79,14 @@ func (t *Target) report(severity sdk.Severity, summary, remedy string) {
 
 // emit makes the target's entries: native ones first, then again with bridges where those fall short.
 func (t *Target) emit(ctx context.Context, servers []prepared) {
-	t.Bridged, t.native = map[string][]string{}, make(map[string]*sdk.Server, len(servers))
+	t.Bridged, t.adapted = map[string][]string{}, map[string]*sdk.Server{}
 	var gaps []sdk.Gap
 	for _, server := range servers {
 		if !server.GoesTo(t.Target) || t.Gateway && server.Disabled || t.run.Skips != nil && t.run.Skips(t.Target, server.Name) {
 			continue
 		}
 		t.wanted = append(t.wanted, server.Server)
-		switch {
-		case t.Gateway:
-		case t.takesAsItIs(server):
-			t.native[server.Name] = &server.Server.Server
-		default:
+		if !t.Gateway && !t.takesAsItIs(server) {
 			gaps = append(gaps, t.adapt(ctx, server)...)
 		}
 	}
@@ -135,7 +134,7 @@ func (t *Target) drop(unwanted func(*merge.Server) bool) bool {
 		if !unwanted(server) {
 			return false
 		}
-		delete(t.native, server.Name)
+		delete(t.adapted, server.Name)
 		delete(t.Bridged, server.Name)
 		return true
 	})
@@ -192,9 +191,9 @@ func (t *Target) callWithBridges(ctx context.Context) {
 	}
 	t.untimed = map[string]bool{}
 	timed := countGaps()
-	for name := range timed {
-		if t.native[name].Timeout > 0 {
-			t.untimed[name] = true
+	for _, server := range t.wanted {
+		if timed[server.Name] > 0 && server.Timeout > 0 {
+			t.untimed[server.Name] = true
 		}
 	}
 	if tried := len(t.untimed); tried > 0 {
@@ -244,11 +243,22 @@ func (t *Target) requested(ctx context.Context) []sdk.Server {
 		t.Given[gateway.Name] = config.OwnSource
 		return []sdk.Server{gateway}
 	}
+	for _, server := range t.wanted {
+		t.Given[server.Name] = server.Source
+	}
+	if len(t.wanted) == len(t.run.Servers) && len(t.adapted)+len(t.Bridged) == 0 {
+		return t.run.allAsTheyAre()
+	}
 	servers := make([]sdk.Server, len(t.wanted))
 	for i, server := range t.wanted {
-		if t.Given[server.Name], servers[i] = server.Source, *t.native[server.Name]; t.Bridged[server.Name] != nil {
+		if servers[i] = *t.native(server); t.Bridged[server.Name] != nil {
 			servers[i] = t.bridge(ctx, server)
 		}
 	}
 	return servers
+}
+
+// native is a wanted server as the client would be given it.
+func (t *Target) native(server *merge.Server) *sdk.Server {
+	return cmp.Or(t.adapted[server.Name], &server.Server)
 }

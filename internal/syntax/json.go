@@ -12,7 +12,7 @@ import (
 // nothing. It returns the offset of the top value, or -1 if there is none.
 // The other JSON methods may be called only on text that passed.
 func (s *Source) CheckJSON() (int, error) {
-	c := jsonChecker{Source: s}
+	c := jsonChecker{Source: s, isCompact: true}
 	if err := c.space(); err != nil || c.at == len(s.Text) {
 		return -1, err
 	}
@@ -23,12 +23,15 @@ func (s *Source) CheckJSON() (int, error) {
 	if c.at < len(s.Text) {
 		return -1, c.unexpected("text follows the end of the top value", "Remove it, or check that the braces match.")
 	}
+	s.compact = c.isCompact
 	return top, nil
 }
 
 type jsonChecker struct {
 	*Source
 	at int
+	// isCompact holds until there is something that appendCompact would change.
+	isCompact bool
 }
 
 func (c *jsonChecker) peek() byte { return c.Byte(c.at) }
@@ -53,7 +56,16 @@ func (c *jsonChecker) unexpected(cause, remedy string) error {
 }
 
 func (c *jsonChecker) space() error {
-	c.at = c.SkipJSONSpace(c.at)
+	if c.at < len(c.Text) && isToken(c.Text[c.at]) { // short enough to be inlined
+		return nil
+	}
+	return c.skipSpace()
+}
+
+func (c *jsonChecker) skipSpace() error {
+	if end := c.SkipJSONSpace(c.at); end > c.at {
+		c.at, c.isCompact = end, false
+	}
 	if c.peek() == '/' && bytes.HasPrefix(c.Text[c.at:], []byte("/*")) {
 		return c.fail("a comment is never closed", "End it with */.")
 	}
@@ -92,6 +104,7 @@ func (c *jsonChecker) container(depth int, closer byte) error {
 			return err
 		}
 		if c.peek() == closer {
+			c.isCompact = c.isCompact && c.Text[c.at-1] != ','
 			break
 		}
 		if closer == '}' {
@@ -132,11 +145,12 @@ func (c *jsonChecker) key() error {
 
 func (c *jsonChecker) string() error {
 	for c.at++; ; c.at++ {
-		c.skipPlain()
-		switch b := c.peek(); {
-		case b == '"':
+		if c.at += plainLength(c.Text[c.at:]); c.peek() == '"' {
 			c.at++
 			return nil
+		}
+		c.isCompact = false
+		switch b := c.peek(); {
 		case b == '\\':
 			if !validEscape(c.Text[c.at+1:]) {
 				return c.fail("a string has a backslash that starts no escape", `Double each backslash, as in "C:\\tools".`)
@@ -144,18 +158,10 @@ func (c *jsonChecker) string() error {
 			c.at++
 		case b == 0 || b == '\n' || b == '\r':
 			return c.fail("a string is not closed on its line", `Add the closing quote, or write a line break as \n.`)
-		default:
+		case b < ' ':
 			return c.fail("a string holds a tab or another control character", `Write it as an escape, such as \t.`)
 		}
 	}
-}
-
-func (c *jsonChecker) skipPlain() {
-	text, at := c.Text, c.at
-	for at < len(text) && text[at] >= ' ' && text[at] != '"' && text[at] != '\\' {
-		at++
-	}
-	c.at = at
 }
 
 func validEscape(rest []byte) bool {

@@ -7,6 +7,15 @@ import (
 
 // SkipJSONSpace passes white space and comments.
 func (s *Source) SkipJSONSpace(at int) int {
+	if at < len(s.Text) && isToken(s.Text[at]) { // short enough to be inlined
+		return at
+	}
+	return s.skipJSONSpace(at)
+}
+
+func isToken(b byte) bool { return b > ' ' && b != '/' }
+
+func (s *Source) skipJSONSpace(at int) int {
 	for text := s.Text; at < len(text); {
 		switch text[at] {
 		case ' ', '\t', '\r', '\n':
@@ -39,31 +48,34 @@ func (s *Source) SkipJSONComment(at int) int {
 
 // SkipJSON returns the end of the value that starts at an offset.
 func (s *Source) SkipJSON(at int) int {
+	if s.Text[at] == '"' {
+		return s.skipString(at)
+	}
 	end, _ := s.MeasureJSON(at)
 	return end
 }
 
 // MeasureJSON returns the end of a value, and about how many values it holds.
 func (s *Source) MeasureJSON(at int) (end, values int) {
-	for depth := 0; ; {
-		switch s.Text[at] {
+	text := s.Text
+	if text[at] != '{' && text[at] != '[' && text[at] != '"' {
+		return s.skipWord(at), 0
+	}
+	for depth := 0; ; at++ {
+		switch text[at] {
 		case '"':
-			at = s.skipString(at)
+			at = s.skipString(at) - 1
 		case '{', '[':
-			depth, at, values = depth+1, at+1, values+1
+			depth, values = depth+1, values+1
 		case '}', ']':
-			depth, at = depth-1, at+1
+			depth--
 		case ',':
-			at, values = at+1, values+1
-		case ':':
-			at++
-		case ' ', '\t', '\r', '\n', '/':
-			at = s.SkipJSONSpace(at)
-		default:
-			at = max(at+1, s.skipWord(at))
+			values++
+		case '/':
+			at = s.SkipJSONComment(at) - 1
 		}
 		if depth == 0 {
-			return at, values
+			return at + 1, values
 		}
 	}
 }

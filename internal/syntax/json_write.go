@@ -20,7 +20,7 @@ func (v *Value) aboutJSONSize() int {
 func (v *Value) AppendJSON(to []byte) []byte {
 	switch {
 	case v.json != nil:
-		return v.json.appendCompact(to, v.At, v.End)
+		return v.appendJSONText(to)
 	case v.Kind == Null:
 		return append(to, "null"...)
 	case v.Kind == String:
@@ -42,12 +42,32 @@ func (v *Value) AppendJSON(to []byte) []byte {
 	return append(to, closer)
 }
 
+func (v *Value) appendJSONText(to []byte) []byte {
+	if v.json.compact {
+		return append(to, v.json.Text[v.At:v.End]...)
+	}
+	return v.json.appendCompact(to, v.At, v.End)
+}
+
 // Brackets returns those of an array or an object.
 func (v *Value) Brackets() (opener, closer byte) {
 	if v.Kind == Array {
 		return '[', ']'
 	}
 	return '{', '}'
+}
+
+// CompactObject returns a JSON object as [Value.JSON] would, which may be data itself, or nil for anything else.
+func CompactObject(data []byte) []byte {
+	source := &Source{Text: data}
+	switch top, err := source.CheckJSON(); {
+	case err != nil || top < 0 || data[top] != '{':
+		return nil
+	case source.compact:
+		return data
+	default:
+		return source.appendCompact(nil, top, source.SkipJSON(top))
+	}
 }
 
 // appendCompact copies JSON without its spaces, comments and trailing commas.

@@ -35,6 +35,8 @@ type Source struct {
 
 	mark  []byte
 	utf16 encoding.Encoding
+	// compact says that the text is JSON as [Value.JSON] would write it.
+	compact bool
 	// Line counts on from its last answer, so that a pass through the text is linear.
 	counted, breaks int
 	lineEnd         byte

@@ -109,9 +109,15 @@ func (v *Value) Effective() []*Value {
 	return slices.DeleteFunc(slices.Clone(v.children), hidden)
 }
 
-// SameJSON reports whether both are JSON collections of the same bytes, without building either.
+// SameJSON reports whether both are JSON collections that differ in layout at most, without building either.
 func (v *Value) SameJSON(other *Value) bool {
-	return v.json != nil && other.json != nil && bytes.Equal(v.json.Text[v.At:v.End], other.json.Text[other.At:other.End])
+	switch {
+	case v.json == nil || other.json == nil:
+		return false
+	case bytes.Equal(v.json.Text[v.At:v.End], other.json.Text[other.At:other.End]):
+		return true
+	}
+	return bytes.Equal(v.appendJSONText(make([]byte, 0, 512)), other.appendJSONText(make([]byte, 0, 512)))
 }
 
 func (v *Value) add(child *Value) *Value {
@@ -141,7 +147,11 @@ func (s *Source) jsonValue(key, at int) *Value {
 	if key != at {
 		v.Key, _ = s.JSONString(key)
 	}
-	if v.Kind, v.Text, v.End = s.JSONScalar(at); v.Kind >= Array {
+	switch v.Kind, v.Text, v.End = s.JSONScalar(at); {
+	case v.Kind < Array:
+	case at == 0 && s.compact:
+		v.json, v.End = s, len(s.Text)
+	default:
 		v.json, v.End = s, s.SkipJSON(at)
 	}
 	return v

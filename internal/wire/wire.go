@@ -114,6 +114,10 @@ func (c *Coder) begin(number protowire.Number) int {
 
 // finish puts a nested message's length in place of the byte that begin kept for it.
 func (c *Coder) finish(start int) {
+	if length := len(c.data) - start; length < 0x80 {
+		c.data[start-1] = byte(length)
+		return
+	}
 	length := protowire.AppendVarint(make([]byte, 0, 10), uint64(len(c.data)-start))
 	c.data = slices.Replace(c.data, start-1, start, length...)
 }

@@ -78,22 +78,32 @@ func overlay(base, top *document.Node) *document.Node {
 	return base
 }
 
-func textNode(text string) *document.Node { return &document.Node{Kind: document.String, Text: text} }
+// nodePool makes the nodes of one entry after another's in the same memory.
+type nodePool []document.Node
+
+func (p *nodePool) keep(node document.Node) *document.Node {
+	*p = append(*p, node) // if this moves the pool, earlier nodes stay where they were
+	return &(*p)[len(*p)-1]
+}
+
+func (p *nodePool) text(text string) *document.Node {
+	return p.keep(document.Node{Kind: document.String, Text: text})
+}
 
 // toNode builds the types that every entry has itself, which is far quicker than going through JSON.
-func toNode(value any) (*document.Node, error) {
+func (p *nodePool) toNode(value any) (*document.Node, error) {
 	switch value := value.(type) {
 	case string:
-		return textNode(value), nil
+		return p.text(value), nil
 	case *document.Node:
 		return value, nil
 	case []string:
 		if value != nil {
-			list := &document.Node{Kind: document.Array, Items: make([]*document.Node, len(value))}
+			items := make([]*document.Node, len(value))
 			for i, item := range value {
-				list.Items[i] = textNode(item)
+				items[i] = p.text(item)
 			}
-			return list, nil
+			return p.keep(document.Node{Kind: document.Array, Items: items}), nil
 		}
 	}
 	data, err := json.Marshal(map[string]any{"value": value})

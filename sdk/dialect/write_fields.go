@@ -234,7 +234,7 @@ func (w *Writing) spellAll(field sdk.Field, values map[string]sdk.Value) *docume
 	}
 	slices.SortFunc(members, func(a, b document.Member) int { return strings.Compare(a.Key, b.Key) })
 	for i, member := range members {
-		members[i].Value = textNode(w.spell(field, values[member.Key]))
+		members[i].Value = w.nodes.text(w.spell(field, values[member.Key]))
 	}
-	return &document.Node{Kind: document.Object, Members: members}
+	return w.nodes.keep(document.Node{Kind: document.Object, Members: members})
 }

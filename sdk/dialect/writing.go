@@ -11,7 +11,7 @@ import (
 	"github.com/mcpipe/mcpipe/sdk/document"
 )
 
-// Writing is a server on its way to becoming an entry. A hook must not keep it.
+// Writing is a server on its way to becoming an entry. A hook must keep no part of it for later.
 type Writing struct {
 	Config Config
 	// Server is what remains to be written. A hook clears what it spells
@@ -29,6 +29,7 @@ type Writing struct {
 	added        []sdk.Entry
 	err          error
 	env, headers scratchMap
+	nodes        nodePool
 }
 
 // scratchMap serves for one server's values after another's.
@@ -57,7 +58,7 @@ func (c *codec) write(w *Writing, server sdk.Server, name string) {
 		server.Transport = cmp.Or(server.Transport, sdk.HTTP)
 	}
 	entry := document.Node{Kind: document.Object, Members: w.entry.Members[:0]}
-	*w = Writing{Config: c.config, Server: server, codec: c, name: name, entry: entry, added: w.added, env: w.env, headers: w.headers}
+	*w = Writing{Config: c.config, Server: server, codec: c, name: name, entry: entry, added: w.added, env: w.env, headers: w.headers, nodes: w.nodes[:0]}
 	switch {
 	case server.Disabled && c.Keys.Enabled == "" && c.Keys.Disabled == "":
 		w.Skip()
@@ -133,7 +134,7 @@ func (w *Writing) Set(key string, value any) {
 	if key == "" {
 		return
 	}
-	node, err := toNode(value)
+	node, err := w.nodes.toNode(value)
 	if put(&w.entry, key, node); err != nil {
 		w.err = errors.Join(w.err, err)
 	}
