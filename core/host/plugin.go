@@ -93,6 +93,7 @@ func (p *Plugin) start(ctx context.Context, h *Host, timeout time.Duration) erro
 		SyncStderr: p.process.stderr,
 		GRPCDialOptions: []grpc.DialOption{
 			grpc.WithStaticStreamWindowSize(4 << 20), grpc.WithStaticConnWindowSize(4 << 20), // a large reply need not wait for the window to grow
+			grpc.WithStreamInterceptor(p.onlyNeededStreams), grpc.WithUnaryInterceptor(noShutdownCall),
 			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(pluginv1.MaxMessageSize), grpc.MaxCallSendMsgSize(pluginv1.MaxMessageSize)),
 		},
 	}

@@ -56,13 +56,9 @@ func (c *jsonChecker) unexpected(cause, remedy string) error {
 }
 
 func (c *jsonChecker) space() error {
-	if c.at < len(c.Text) && isToken(c.Text[c.at]) { // short enough to be inlined
+	if b := c.peek(); b > ' ' && b != '/' {
 		return nil
 	}
-	return c.skipSpace()
-}
-
-func (c *jsonChecker) skipSpace() error {
 	if end := c.SkipJSONSpace(c.at); end > c.at {
 		c.at, c.isCompact = end, false
 	}

@@ -7,15 +7,6 @@ import (
 
 // SkipJSONSpace passes white space and comments.
 func (s *Source) SkipJSONSpace(at int) int {
-	if at < len(s.Text) && isToken(s.Text[at]) { // short enough to be inlined
-		return at
-	}
-	return s.skipJSONSpace(at)
-}
-
-func isToken(b byte) bool { return b > ' ' && b != '/' }
-
-func (s *Source) skipJSONSpace(at int) int {
 	for text := s.Text; at < len(text); {
 		switch text[at] {
 		case ' ', '\t', '\r', '\n':
