@@ -126,7 +126,7 @@ func Render(format sdk.Format, key sdk.Key, value json.RawMessage) string {
 	keyed := key.NameField == ""
 	switch format {
 	case sdk.TOML:
-		return strings.TrimLeft(newTOMLStyle().entry(key.Parent, entry, keyed), "\n")
+		return strings.TrimLeft(string(newTOMLStyle().appendEntry(nil, key.Parent, entry, keyed)), "\n")
 	case sdk.YAML:
 		return newYAMLStyle().child(entry, keyed, "")
 	default:

@@ -31,8 +31,8 @@ type patch struct {
 // plan turns changes into the patch of the top value, which is nil if nothing would change.
 func (f *File) plan(changes []Change) (*patch, error) {
 	root := &patch{old: f.top}
-	for _, change := range changes {
-		if err := f.collect(root, change); err != nil {
+	for i, change := range changes {
+		if err := f.collect(root, change, len(changes)-i); err != nil {
 			return nil, err
 		}
 	}
@@ -42,15 +42,16 @@ func (f *File) plan(changes []Change) (*patch, error) {
 	return root, nil
 }
 
-func (f *File) collect(p *patch, change Change) error {
+// collect adds a change to the patches. Most of those left, itself among them, are for the same parent.
+func (f *File) collect(p *patch, change Change, left int) error {
 	key := change.Key
 	for depth, name := range key.Parent {
-		if p = f.descend(p, "", name); p.entry {
+		if p = f.descend(p, "", name, 1); p.entry {
 			return fmt.Errorf("%s is both an entry and the parent of one", name)
 		}
 		p.prune = p.prune || change.Remove && change.Prune && depth >= change.Keep
 	}
-	if p = f.descend(p, key.NameField, key.Name); len(p.inner) > 0 {
+	if p = f.descend(p, key.NameField, key.Name, left); len(p.inner) > 0 {
 		return fmt.Errorf("%s is both an entry and the parent of one", key.Name)
 	}
 	if !p.entry {
@@ -68,9 +69,9 @@ func (f *File) collect(p *patch, change Change) error {
 	return nil
 }
 
-func (f *File) descend(p *patch, nameField, name string) *patch {
+func (f *File) descend(p *patch, nameField, name string, expected int) *patch {
 	if p.byName == nil {
-		p.byName = map[string]*patch{}
+		p.byName = make(map[string]*patch, expected)
 	}
 	inner := p.byName[name]
 	if inner == nil {

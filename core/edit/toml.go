@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/mcpipe/mcpipe/internal/syntax"
 )
@@ -90,7 +89,7 @@ func (t *tomlEditor) editTable(p *patch, path, dotted []string) {
 		case inner.remove:
 			t.remove(old)
 		case inner.value != nil && old.Form == syntax.Flow:
-			t.replace(old.At, old.End, t.style.value(inner.value, t.Indent(old.Start), old.At-old.Start))
+			t.replace(old.At, old.End, string(t.style.appendValue(nil, inner.value, t.Indent(old.Start), old.At-old.Start)))
 		case inner.value != nil:
 			t.remove(old)
 			added = append(added, inner)
@@ -105,7 +104,7 @@ func (t *tomlEditor) editTable(p *patch, path, dotted []string) {
 	if len(added) > 0 {
 		t.add(p.old, added, path, dotted)
 	} else if p.old.Form != syntax.Section && (p.entry || p.field) && p.empties() {
-		t.addSections(p.old, t.style.section("["+t.style.path(path)+"]", path, nil))
+		t.addSections(p.old, t.style.table(path, nil))
 	}
 }
 
@@ -146,19 +145,19 @@ func (t *tomlEditor) add(table *syntax.Value, added []*patch, path, dotted []str
 	last := lastKey(table)
 	inlineSiblings := table != t.file.top && last != nil && last.Kind == syntax.Object && last == table.Children()[len(table.Children())-1]
 	var keys []*syntax.Value
-	var sections strings.Builder
+	var sections []byte
 	for _, p := range added {
 		switch {
 		case p.field && !t.style.needsSection(p.value), p.entry && inlineSiblings:
 			keys = append(keys, p.value)
 		case p.field:
-			sections.WriteString(t.style.entry(path, p.value, true))
+			sections = t.style.appendEntry(sections, path, p.value, true)
 		default:
-			t.writeEntries(&sections, p, path)
+			sections = t.appendEntries(sections, p, path)
 		}
 	}
 	if table.Form == syntax.Implied && len(keys) > 0 {
-		t.addSections(table, t.style.section("["+t.style.path(path)+"]", path, keys))
+		t.addSections(table, t.style.table(path, keys))
 		keys = nil
 	}
 	indent := t.style.keyIndent
@@ -166,21 +165,23 @@ func (t *tomlEditor) add(table *syntax.Value, added []*patch, path, dotted []str
 		indent = t.Indent(last.Start)
 	}
 	for _, key := range keys {
-		t.insert(t.LineEnd(table.End), t.style.keyLine(indent, dotted, key))
+		t.insert(t.LineEnd(table.End), string(t.style.appendKeyLine(nil, indent, dotted, key)))
 	}
-	if sections.Len() > 0 {
-		t.addSections(table, sections.String())
+	if len(sections) > 0 {
+		t.addSections(table, string(sections))
 	}
 }
 
-// writeEntries writes a new entry, or those in a new parent, which gets no header of its own.
-func (t *tomlEditor) writeEntries(to *strings.Builder, p *patch, parent []string) {
+// appendEntries writes a new entry, or those in a new parent, which gets no header of its own.
+func (t *tomlEditor) appendEntries(to []byte, p *patch, parent []string) []byte {
 	if p.entry {
-		to.WriteString(t.style.entry(parent, p.value, p.nameField == ""))
+		return t.style.appendEntry(to, parent, p.value, p.nameField == "")
 	}
+	path := append(slices.Clip(parent), p.name)
 	for _, inner := range p.created {
-		t.writeEntries(to, inner, append(slices.Clip(parent), p.name))
+		to = t.appendEntries(to, inner, path)
 	}
+	return to
 }
 
 // addSections puts text after the last section that holds a part of a table.

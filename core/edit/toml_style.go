@@ -29,54 +29,66 @@ func needsTOMLQuotes(r rune) bool {
 	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_' && r != '-'
 }
 
-func (s tomlStyle) path(keys []string) string {
-	spelled := make([]string, len(keys))
+func appendTOMLPath(to []byte, keys ...string) []byte {
 	for i, key := range keys {
-		spelled[i] = s.flow.key(key)
+		if i > 0 {
+			to = append(to, '.')
+		}
+		to = appendTOMLKey(to, key)
 	}
-	return strings.Join(spelled, ".")
+	return to
 }
 
-// entry writes a child of the table or array at parent as a section, after a blank line.
-func (s tomlStyle) entry(parent []string, v *syntax.Value, keyed bool) string {
+// appendEntry writes a child of the table or array at parent as a section, after a blank line.
+func (s tomlStyle) appendEntry(to []byte, parent []string, v *syntax.Value, keyed bool) []byte {
 	if !keyed {
-		return s.section("[["+s.path(parent)+"]]", parent, v.Effective())
+		return s.appendSection(to, "[[", "]]", parent, v.Effective())
 	}
-	path := append(slices.Clip(parent), v.Key)
-	return s.section("["+s.path(path)+"]", path, v.Effective())
+	return s.appendSection(to, "[", "]", append(slices.Clip(parent), v.Key), v.Effective())
 }
 
-func (s tomlStyle) section(header string, path []string, fields []*syntax.Value) string {
-	var keys, tables strings.Builder
+func (s tomlStyle) table(path []string, fields []*syntax.Value) string {
+	return string(s.appendSection(nil, "[", "]", path, fields))
+}
+
+func (s tomlStyle) appendSection(to []byte, opener, closer string, path []string, fields []*syntax.Value) []byte {
+	to = append(appendTOMLPath(append(append(append(to, "\n\n"...), s.headerIndent...), opener...), path...), closer...)
+	var tables []*syntax.Value
 	for _, field := range fields {
 		if s.needsSection(field) {
-			tables.WriteString(s.entry(path, field, true))
+			tables = append(tables, field)
 		} else {
-			keys.WriteString(s.keyLine(s.keyIndent, nil, field))
+			to = s.appendKeyLine(to, s.keyIndent, nil, field)
 		}
 	}
-	return "\n\n" + s.headerIndent + header + keys.String() + tables.String()
+	for _, table := range tables {
+		to = s.appendEntry(to, path, table, true)
+	}
+	return to
 }
 
 // needsSection reports whether a field is a table too long for one line.
 func (s tomlStyle) needsSection(v *syntax.Value) bool {
-	return v.Kind == syntax.Object && len(v.Children()) > 0 && len(s.flow.appendChild(nil, v, true)) > lineWidth
+	return v.Kind == syntax.Object && len(v.Children()) > 0 && len(s.flow.appendChild(make([]byte, 0, 64), v, true)) > lineWidth
 }
 
-// keyLine writes a key and its value after a line break. dotted are the keys before its own.
-func (s tomlStyle) keyLine(indent string, dotted []string, v *syntax.Value) string {
-	key := s.path(append(slices.Clip(dotted), v.Key)) + s.flow.colon
-	return "\n" + indent + key + s.value(v, indent, len(key))
+// appendKeyLine writes a key and its value after a line break. dotted are the keys before its own.
+func (s tomlStyle) appendKeyLine(to []byte, indent string, dotted []string, v *syntax.Value) []byte {
+	to = append(append(to, '\n'), indent...)
+	start := len(to)
+	to = append(appendTOMLPath(to, append(slices.Clip(dotted), v.Key)...), s.flow.colon...)
+	return s.appendValue(to, v, indent, len(to)-start)
 }
 
-func (s tomlStyle) value(v *syntax.Value, indent string, keyWidth int) string {
-	text := s.flow.value(v)
-	if v.Kind != syntax.Array || len(v.Children()) < 2 || len(indent)+keyWidth+len(text) <= lineWidth {
-		return text
+func (s tomlStyle) appendValue(to []byte, v *syntax.Value, indent string, keyWidth int) []byte {
+	start := len(to)
+	to = s.flow.appendValue(to, v)
+	if v.Kind != syntax.Array || len(v.Children()) < 2 || len(indent)+keyWidth+len(to)-start <= lineWidth {
+		return to
 	}
-	var lines strings.Builder
+	to = append(to[:start], "[\n"...)
 	for _, item := range v.Children() {
-		lines.WriteString(indent + defaultIndent + s.flow.value(item) + ",\n")
+		to = append(s.flow.appendValue(append(to, indent+defaultIndent...), item), ",\n"...)
 	}
-	return "[\n" + lines.String() + indent + "]"
+	return append(to, indent+"]"...)
 }

@@ -60,11 +60,7 @@ func equal(a, b *syntax.Value) bool {
 	case a.Kind == syntax.Array:
 		return slices.EqualFunc(a.Children(), b.Children(), equal)
 	case a.Kind == syntax.Object:
-		members := a.Effective()
-		return len(members) == len(b.Effective()) && !slices.ContainsFunc(members, func(member *syntax.Value) bool {
-			other := b.Get(member.Key)
-			return other == nil || !equal(member, other)
-		})
+		return equalMembers(a, b)
 	case a.Kind == syntax.Number && a.Text != b.Text && strings.ContainsAny(a.Text+b.Text, ".eE"):
 		// Codex saves 60 as 60.0.
 		x, errX := strconv.ParseFloat(a.Text, 64)
@@ -73,4 +69,22 @@ func equal(a, b *syntax.Value) bool {
 	default:
 		return a.Text == b.Text
 	}
+}
+
+func equalMembers(a, b *syntax.Value) bool {
+	// What was just written has its keys in order, and needs no index of them.
+	ours, theirs := a.Children(), b.Children()
+	if slices.EqualFunc(ours, theirs, func(x, y *syntax.Value) bool { return x.Key == y.Key }) {
+		for i, member := range ours {
+			if !equal(member, theirs[i]) && a.Get(member.Key) == member {
+				return false
+			}
+		}
+		return true
+	}
+	members := a.Effective()
+	return len(members) == len(b.Effective()) && !slices.ContainsFunc(members, func(member *syntax.Value) bool {
+		other := b.Get(member.Key)
+		return other == nil || !equal(member, other)
+	})
 }

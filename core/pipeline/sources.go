@@ -100,10 +100,10 @@ func (l *Loaded) loadSources(ctx context.Context) []merge.Server {
 		if answer.Diagnostics.HasErrors() {
 			l.failed = append(l.failed, source.ID)
 		} else {
-			servers := l.admit(source, answer.Servers)
-			definitions = append(definitions, servers...)
+			before := len(definitions)
+			definitions = l.admit(definitions, source, answer.Servers)
 			record.Pins = answer.Pins
-			record.Files, others = l.originFiles(source, servers)
+			record.Files, others = l.originFiles(source, definitions[before:])
 		}
 		if len(record.Pins)+len(record.Files) > 0 {
 			records[source.ID] = record
@@ -190,11 +190,11 @@ func (l *Loaded) originFiles(source config.Source, servers []merge.Server) (inPr
 	return inProject, others
 }
 
-// admit normalizes a source's servers, less our own entries and those that its block leaves out.
-func (l *Loaded) admit(source config.Source, servers []sdk.Server) []merge.Server {
+// admit appends a source's servers in their normal form, less our own entries and those that its block leaves out.
+func (l *Loaded) admit(admitted []merge.Server, source config.Source, servers []sdk.Server) []merge.Server {
 	type file struct{ ours, own map[string]bool }
 	files := map[string]file{}
-	admitted := make([]merge.Server, 0, len(servers))
+	admitted = slices.Grow(admitted, len(servers))
 	for _, server := range servers {
 		if server.Origin.File == "" {
 			at := source.Diagnostic(sdk.Note, "", "")

@@ -9,7 +9,7 @@ import (
 )
 
 // encodeWithFiles is [encode] for an object with its "files" taken out, which it puts
-// back last. By reflection, the entries of a large run took a tenth of its time.
+// back last, each entry ending a line. By reflection, the entries of a large run took a tenth of its time.
 func encodeWithFiles(rest any, files map[string]File) []byte {
 	if len(files) == 0 {
 		return encode(rest)
@@ -28,7 +28,7 @@ func encodeWithFiles(rest any, files map[string]File) []byte {
 		if len(entries) > 0 {
 			out = append(out, `"entries":[`...)
 			for i := range entries {
-				out = append(entries[i].appendJSON(out), ',')
+				out = append(entries[i].appendJSON(out), "\n,"...)
 			}
 			out = closeWith(out, ']')
 		}
@@ -50,35 +50,35 @@ func closeWith(to []byte, closer byte) []byte {
 	return append(bytes.TrimSuffix(to, []byte(",")), closer)
 }
 
-// appendJSON follows the tags of [Entry].
+// appendJSON follows the tags of [Entry], with the spaces that a person would type.
 func (e *Entry) appendJSON(to []byte) []byte {
-	text := func(key, value string) { to = append(syntax.AppendQuoted(append(to, key...), value), ',') }
+	text := func(key, value string) { to = append(syntax.AppendQuoted(append(to, key...), value), ", "...) }
 	list := func(key string, values []string) {
 		if len(values) > 0 {
 			to = append(append(to, key...), '[')
 			for _, value := range values {
 				text("", value)
 			}
-			to = append(closeWith(to, ']'), ',')
+			to = append(to[:len(to)-len(", ")], "], "...)
 		}
 	}
 	to = append(to, '{')
-	list(`"parent":`, e.Parent)
-	text(`"name":`, e.Name)
+	list(`"parent": `, e.Parent)
+	text(`"name": `, e.Name)
 	if e.NameField != "" {
-		text(`"name_field":`, e.NameField)
+		text(`"name_field": `, e.NameField)
 	}
-	text(`"server":`, e.Server)
-	text(`"source":`, e.Source)
-	list(`"fields":`, e.Fields)
+	text(`"server": `, e.Server)
+	text(`"source": `, e.Source)
+	list(`"fields": `, e.Fields)
 	if e.Auxiliary {
-		to = append(to, `"auxiliary":true,`...)
+		to = append(to, `"auxiliary": true, `...)
 	}
 	if e.Hash != "" {
-		text(`"hash":`, e.Hash)
+		text(`"hash": `, e.Hash)
 	}
 	if e.Pending {
-		to = append(to, `"pending":true,`...)
+		to = append(to, `"pending": true, `...)
 	}
-	return closeWith(to, '}')
+	return append(to[:len(to)-len(", ")], '}')
 }

@@ -74,7 +74,7 @@ func encode(value any) []byte {
 	return out.Bytes()
 }
 
-// layOut spreads compact JSON over lines, but keeps each item of a list on one,
+// layOut spreads what encodeWithFiles gives over lines, but keeps each item of a list on one,
 // so that an entry is one line of a diff and of a merge.
 func layOut(compact []byte) []byte {
 	out := make([]byte, 0, len(compact)*5/4)
@@ -97,6 +97,11 @@ func layOut(compact []byte) []byte {
 			}
 			out = append(out, compact[start:i+1]...)
 		case '{', '[':
+			if c == '{' && inList > 0 { // an entry, which is laid out already
+				length := bytes.IndexByte(compact[i:], '\n')
+				out, i = append(out, compact[i:i+length]...), i+length
+				continue
+			}
 			breaks := inList == 0 && (c == '{' && compact[i+1] != '}' || c == '[' && compact[i+1] == '{')
 			if out, broken = append(out, c), append(broken, breaks); breaks {
 				newline()

@@ -51,6 +51,8 @@ type Value struct {
 	Form Form
 	// Merged marks a YAML member that a << key brought in.
 	Merged bool
+	// distinct says that no key is repeated.
+	distinct bool
 
 	children []*Value
 	// merges are the << keys of a YAML mapping.
@@ -60,9 +62,9 @@ type Value struct {
 	json *Source
 }
 
-// NewCollection returns an object or array that is in no file.
+// NewCollection returns an object or array that is in no file. An object's keys must be distinct.
 func NewCollection(kind Kind, children []*Value) *Value {
-	return &Value{Kind: kind, Form: Unplaced, children: children}
+	return &Value{Kind: kind, Form: Unplaced, children: children, distinct: true}
 }
 
 // Children returns the items of an array or the members of an object, duplicates included.
@@ -103,7 +105,7 @@ func (v *Value) Get(key string) *Value {
 // Effective returns the children without the members that a later one of the same key hides.
 func (v *Value) Effective() []*Value {
 	hidden := func(child *Value) bool { return v.Kind == Object && v.Get(child.Key) != child }
-	if !slices.ContainsFunc(v.Children(), hidden) {
+	if v.distinct || !slices.ContainsFunc(v.Children(), hidden) {
 		return v.Children()
 	}
 	return slices.DeleteFunc(slices.Clone(v.children), hidden)

@@ -80,8 +80,8 @@ func (c *codec) sameAs(found document.Member, wanted *Writing, value json.RawMes
 	if sameJSON(current, value) {
 		return nil
 	}
-	reading := c.read(found)
-	if reading.skipped || len(reading.diagnostics) > 0 {
+	reading := &Reading{}
+	if c.read(reading, found); reading.skipped || len(reading.diagnostics) > 0 {
 		return nil
 	}
 	if reading.Server.Transport == "" {

@@ -87,13 +87,13 @@ func (c *codec) readServers(root *document.Node) (servers []sdk.Server, diagnost
 	}
 	entries := c.entries(root)
 	last := lastByName(entries)
-	servers = slices.Grow(servers, len(entries))
+	servers, reading := slices.Grow(servers, len(entries)), &Reading{}
 	for _, entry := range entries {
 		if winner := last[entry.Key]; winner.Value != entry.Value && entry.Key != "" {
 			diagnostics = append(diagnostics, duplicate(entry.Key, c.origin(entry), c.origin(winner)))
 			continue
 		}
-		reading := c.read(entry)
+		c.read(reading, entry)
 		diagnostics = append(diagnostics, reading.diagnostics...)
 		if !reading.skipped {
 			servers = append(servers, reading.Server)

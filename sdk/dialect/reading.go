@@ -12,6 +12,7 @@ import (
 
 // Reading is an entry on its way to becoming a server. Fields are taken out of
 // the entry as they are understood, and the rest go to [sdk.Server.Extra].
+// A hook must not keep it for later.
 type Reading struct {
 	Config Config
 	// Keys starts as the description's. A hook may change it for this entry.
@@ -26,8 +27,9 @@ type Reading struct {
 	diagnostics sdk.Diagnostics
 }
 
-func (c *codec) read(entry document.Member) *Reading {
-	r := &Reading{Config: c.config, Keys: c.Keys, Server: sdk.Server{Name: entry.Key, Origin: c.origin(entry)}, codec: c, entry: shallowCopy(entry.Value)}
+// read starts r afresh, so that one serves for all entries.
+func (c *codec) read(r *Reading, entry document.Member) {
+	*r = Reading{Config: c.config, Keys: c.Keys, Server: sdk.Server{Name: entry.Key, Origin: c.origin(entry)}, codec: c, entry: shallowCopy(entry.Value)}
 	switch {
 	case !isObject(entry.Value):
 		r.Skip("it is not an object")
@@ -40,7 +42,6 @@ func (c *codec) read(entry document.Member) *Reading {
 	if !isEmpty(r.entry) {
 		r.Server.Extra = map[string]json.RawMessage{c.Name: r.entry.JSON()}
 	}
-	return r
 }
 
 // Get returns a field that has not been taken yet, or nil. A dot in the key leads into a nested object.
