@@ -120,7 +120,7 @@ func (r *Result) makePluginData() (warnings sdk.Diagnostics) {
 	return warnings
 }
 
-// planRun leaves its emitters ending, for the caller to wait for when it has nothing else to do.
+// planRun leaves its emitters ending, which takes the time that the caller spends waiting for the disk.
 func planRun(ctx context.Context, options RunOptions, ending *sync.WaitGroup, probe func(*Loaded) (Probed, error)) (*Result, error) {
 	heap.Postpone()
 	l, err := open(options.Options)
@@ -132,8 +132,7 @@ func planRun(ctx context.Context, options RunOptions, ending *sync.WaitGroup, pr
 		return nil, err
 	}
 	targets, err := l.loadWithTargets(ctx)
-	closeTargets := sync.OnceFunc(func() { closeAll(targets, ending) })
-	defer closeTargets()
+	defer closeAll(targets, ending)
 	if err != nil {
 		return nil, err
 	}
@@ -157,7 +156,6 @@ func planRun(ctx context.Context, options RunOptions, ending *sync.WaitGroup, pr
 		return slices.Contains(probed.Skip, server) && !target.Gateway && !l.owned.Generates(target.ID, server)
 	}
 	run.Emit(ctx, targets)
-	closeTargets()
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
