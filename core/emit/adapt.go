@@ -18,7 +18,7 @@ import (
 
 // takesAsItIs reports whether adapt would change nothing.
 func (t *Target) takesAsItIs(server prepared) bool {
-	return !server.hasSecret && !server.hasPaths && server.Transport != sdk.Builtin && len(server.Inputs)+len(server.Extra) == 0 &&
+	return server.FreeOfSecrets && !server.hasPaths && server.Transport != sdk.Builtin && len(server.Inputs)+len(server.Extra) == 0 &&
 		t.Settings.Scope != sdk.ScopeUser && !t.Inline()
 }
 
@@ -37,7 +37,7 @@ func (t *Target) adapt(ctx context.Context, given prepared) []sdk.Gap {
 	switch {
 	case t.Inline() && !server.Disabled:
 		server = t.inline(ctx, server)
-	case given.hasSecret:
+	case !given.FreeOfSecrets:
 		var variables []string
 		server = secret.Replace(server, func(literal secret.Literal) sdk.Value {
 			variables = append(variables, resolve.VariableName(server.Name, literal.Name))

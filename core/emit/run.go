@@ -6,15 +6,13 @@ import (
 	"sync"
 
 	"github.com/mcpipe/mcpipe/core/merge"
-	"github.com/mcpipe/mcpipe/core/secret"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
 // prepared is a server with what every target needs to know of it.
 type prepared struct {
 	*merge.Server
-	hasSecret bool
-	hasPaths  bool
+	hasPaths bool
 }
 
 // Emit fills in the targets, side by side.
@@ -50,7 +48,7 @@ func (r *Run) prepare() []prepared {
 	servers := make([]prepared, len(r.Servers))
 	for i := range r.Servers {
 		server := &r.Servers[i]
-		servers[i] = prepared{Server: server, hasSecret: len(secret.Find(server.Server)) > 0, hasPaths: slices.ContainsFunc(server.References(), isPath)}
+		servers[i] = prepared{Server: server, hasPaths: slices.ContainsFunc(server.References(), isPath)}
 	}
 	return servers
 }

@@ -22,6 +22,8 @@ type Server struct {
 	Source string
 	// TransportGuessed says that its definition declares no transport.
 	TransportGuessed bool
+	// FreeOfSecrets says that its definition was searched, and holds no literal secret.
+	FreeOfSecrets bool
 	// Replaced holds the definitions that lost to this one, earliest first.
 	Replaced []Server
 	// OverrideLines are the lines of the override blocks that changed it.

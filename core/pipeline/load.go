@@ -179,16 +179,18 @@ func (l *Loaded) finish(server *merge.Server) {
 			suggest.Remedy(name, l.targetTypes())))
 	}
 	l.options.Secrets.Publish(server.Name)
-	l.maskLiterals(server.Server)
+	server.FreeOfSecrets = l.maskLiterals(server.Server) == 0
 	for _, definition := range server.Replaced {
 		l.maskLiterals(definition.Server)
 	}
 }
 
-func (l *Loaded) maskLiterals(server sdk.Server) {
-	for _, literal := range secret.Find(server) {
+func (l *Loaded) maskLiterals(server sdk.Server) (count int) {
+	literals := secret.Find(server)
+	for _, literal := range literals {
 		l.options.Secrets.Add(literal.Text)
 	}
+	return len(literals)
 }
 
 // unknownExtras lists the misspelled target types in an extra that the pipeline sets.
