@@ -35,7 +35,7 @@ type family struct {
 func (all *families) start(cmd *exec.Cmd, privateDir string) (*family, error) {
 	// A session of its own has no terminal, so a password prompt fails and does not hang.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := cmd.Start(); err != nil {
+	if err := startProcess(cmd); err != nil {
 		return nil, err
 	}
 	all.mu.Lock()

@@ -57,11 +57,11 @@ func (w *Writer) Apply(ctx context.Context, p *Plan) error {
 		return writeFailure(err)
 	}
 	w.step("record")
-	snapshots := p.snapshots(changed)
 	var recording errgroup.Group
-	recording.Go(func() error { return w.Store.SaveJournal(state.Journal{Files: joinSnapshots(w.done, snapshots)}) })
+	recording.Go(func() error {
+		return w.Store.SaveJournal(state.Journal{Files: joinSnapshots(w.done, staged.snapshots)})
+	})
 	recording.Go(staged.records.CommitAndSync)
-	recording.Go(func() error { return w.Store.Remember(p.lock.ID) })
 	if err := errors.Join(recording.Wait(), ctx.Err()); err != nil {
 		return writeFailure(err)
 	}
@@ -71,7 +71,7 @@ func (w *Writer) Apply(ctx context.Context, p *Plan) error {
 		if err := commit(f, staged.files[i]); err != nil {
 			return errors.Join(err, w.Store.SaveJournal(state.Journal{Files: w.done}))
 		}
-		w.done = joinSnapshots(w.done, snapshots[i:i+1])
+		w.done = joinSnapshots(w.done, staged.snapshots[i:i+1])
 	}
 	w.step("finish")
 	var syncing errgroup.Group

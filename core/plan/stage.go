@@ -12,32 +12,35 @@ import (
 
 // staging is all that a run writes, on disk but not yet in place.
 type staging struct {
-	// files has an item for each changed file, nil for one that is removed.
-	files []*safefile.Staged
+	// files and snapshots have an item for each changed file. One that is removed has nothing staged.
+	files     []*safefile.Staged
+	snapshots []state.Snapshot
 	// records are this machine's, as they will be after the run.
 	records *safefile.Staged
 }
 
 // stageAll returns what it has staged even beside an error, to be discarded.
 func (w *Writer) stageAll(p *Plan, changed []*File) (*staging, error) {
-	s := &staging{files: make([]*safefile.Staged, len(changed))}
+	s := &staging{files: make([]*safefile.Staged, len(changed)), snapshots: make([]state.Snapshot, len(changed))}
 	var group errgroup.Group
-	for i, f := range changed {
-		group.Go(func() (err error) {
-			s.files[i], err = w.stage(f)
-			return err
-		})
-	}
 	group.Go(func() (err error) {
 		s.records, err = w.Store.StageNext(p.machine)
 		return err
 	})
+	for i, f := range changed {
+		group.Go(func() (err error) {
+			s.snapshots[i] = p.snapshot(f)
+			s.files[i], err = w.stage(f, s.snapshots[i])
+			return err
+		})
+	}
+	group.Go(func() error { return w.Store.Remember(p.lock.ID) })
 	return s, group.Wait()
 }
 
-func (w *Writer) stage(f *File) (*safefile.Staged, error) {
+func (w *Writer) stage(f *File, snapshot state.Snapshot) (*safefile.Staged, error) {
 	if f.before != nil {
-		if err := w.Store.KeepCopy(state.Hash(f.before), f.before); err != nil {
+		if err := w.Store.KeepCopy(snapshot.Before, f.before); err != nil {
 			return nil, err
 		}
 	}

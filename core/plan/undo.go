@@ -20,17 +20,14 @@ func hashOrNone(content []byte) string {
 	return state.Hash(content)
 }
 
-func (p *Plan) snapshots(files []*File) []state.Snapshot {
-	snapshots := make([]state.Snapshot, len(files))
-	for i, f := range files {
-		snapshots[i] = state.Snapshot{
-			Path: f.Path, Before: hashOrNone(f.before), After: hashOrNone(f.after), Mode: f.mode, CreatedDirs: f.record.CreatedDirs,
-		}
-		if record, owned := p.owned[f.realPath]; owned {
-			snapshots[i].Owned = &record.File
-		}
+func (p *Plan) snapshot(f *File) state.Snapshot {
+	snapshot := state.Snapshot{
+		Path: f.Path, Before: hashOrNone(f.before), After: hashOrNone(f.after), Mode: f.mode, CreatedDirs: f.record.CreatedDirs,
 	}
-	return snapshots
+	if record, owned := p.owned[f.realPath]; owned {
+		snapshot.Owned = &record.File
+	}
+	return snapshot
 }
 
 // joinSnapshots adds a later attempt's writes to an earlier one's. Where another
