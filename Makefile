@@ -7,13 +7,14 @@ FUZZTIME ?= 30s
 
 EXTERNAL := go test -count=1 -timeout 30m -tags external
 OFFLINE := scripts/loopback-only.sh
-BENCH := $(OFFLINE) $(EXTERNAL) -run '^$$' -bench
+# Without cgo, as a release is built.
+BENCH := CGO_ENABLED=0 $(OFFLINE) $(EXTERNAL) -run '^$$' -bench
 
 .PHONY: build test race fuzz lint proto compat cross bench bench-run bench-probe bench-gateway bench-storybook \
 	test-faults test-claude-sdk test-probe test-conformance test-clients test-storybook test-sources test-examples test-shipping
 
 build:
-	go build -o bin/mcpipe ./cmd/mcpipe
+	CGO_ENABLED=0 go build -o bin/mcpipe ./cmd/mcpipe
 
 test:
 	go test ./...
@@ -83,7 +84,7 @@ bench: bench-run bench-probe bench-gateway bench-storybook
 # This needs GNU time.
 bench-run: test/bench/node_modules
 	$(BENCH) BesidePlugins -benchtime 51x ./test/bench
-	$(BENCH) 'FirstWrite|ClaudeUserFile' -benchtime 9x ./test/bench
+	$(BENCH) 'FirstWrite|ClaudeUserFile' -benchtime 21x ./test/bench
 
 bench-probe: test/probe/node_modules
 	$(BENCH) 'Hundred|Older' -benchtime 5x ./core/probe

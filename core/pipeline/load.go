@@ -3,11 +3,13 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -135,11 +137,13 @@ func (l *Loaded) load(ctx context.Context) error {
 	return nil
 }
 
-func (l *Loaded) readRecords() (err error) {
-	if l.Lock, err = state.ReadLock(l.Config.Path, l.Config.Text); err != nil {
-		return err
-	}
-	if l.machine, err = l.Store.Read(); err != nil {
+func (l *Loaded) readRecords() error {
+	var lockErr, machineErr error
+	var reading sync.WaitGroup
+	reading.Go(func() { l.machine, machineErr = l.Store.Read() })
+	l.Lock, lockErr = state.ReadLock(l.Config.Path, l.Config.Text)
+	reading.Wait()
+	if err := cmp.Or(lockErr, machineErr); err != nil {
 		return err
 	}
 	var diagnostics sdk.Diagnostics

@@ -51,29 +51,42 @@ func ourFiles(servers string) map[string]string {
 	return map[string]string{"servers.json": servers, "pipeline.hcl": strings.Join(blocks, "\n")}
 }
 
-// measure reports the median time of a command, each time in a new project, and the largest resident size of any of its processes.
-func measure(b *testing.B, files map[string]string, command []string, check func(*testkit.Project)) {
-	var times []time.Duration
-	var peakKB int64
+// tool is a command to time, each time in a new project with these files.
+type tool struct {
+	files   map[string]string
+	command []string
+}
+
+// measure runs the tools in turns, so that a machine whose speed drifts treats them alike. For each it
+// reports the median time and the largest resident size of any of its processes, and it returns the times.
+func measure(b *testing.B, tools map[string]tool, check func(*testkit.Project)) map[string]float64 {
+	times, peakKB := map[string][]time.Duration{}, map[string]int64{}
 	for b.Loop() {
-		p := testkit.NewProject(b, files)
-		// A process that Go starts inherits this one's peak size, so GNU time starts the command and reports its size.
-		cmd := exec.Command("time", append([]string{"-f", "\n%M"}, command...)...)
-		cmd.Dir, cmd.Env = p.Dir, p.Env
-		start := time.Now()
-		output, err := cmd.CombinedOutput()
-		times = append(times, time.Since(start))
-		var kb int64
-		words := strings.Fields(string(output))
-		if _, scanErr := fmt.Sscan(words[len(words)-1], &kb); err != nil || scanErr != nil {
-			b.Fatalf("%v: %s", errors.Join(err, scanErr), output)
+		for name, tool := range tools {
+			p := testkit.NewProject(b, tool.files)
+			// A process that Go starts inherits this one's peak size, so GNU time starts the command and reports its size.
+			cmd := exec.Command("time", append([]string{"-f", "\n%M"}, tool.command...)...)
+			cmd.Dir, cmd.Env = p.Dir, p.Env
+			start := time.Now()
+			output, err := cmd.CombinedOutput()
+			times[name] = append(times[name], time.Since(start))
+			var kb int64
+			words := strings.Fields(string(output))
+			if _, scanErr := fmt.Sscan(words[len(words)-1], &kb); err != nil || scanErr != nil {
+				b.Fatalf("%v: %s", errors.Join(err, scanErr), output)
+			}
+			peakKB[name] = max(peakKB[name], kb)
+			check(p)
 		}
-		peakKB = max(peakKB, kb)
-		check(p)
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(medianMS(times), "median-ms")
-	b.ReportMetric(float64(peakKB)/1024, "peak-MB")
+	medians := map[string]float64{}
+	for name := range tools {
+		medians[name] = medianMS(times[name])
+		b.ReportMetric(medians[name], name+"-ms")
+		b.ReportMetric(float64(peakKB[name])/1024, name+"-MB")
+	}
+	return medians
 }
 
 func medianMS(times []time.Duration) float64 {
@@ -97,19 +110,21 @@ func BenchmarkFirstWrite(b *testing.B) {
 				b.Fatal("opencode's file was not written")
 			}
 		}
-		b.Run(fmt.Sprintf("%d/mcpipe", count), func(b *testing.B) {
-			measure(b, ourFiles(servers), []string{"mcpipe", "run"}, wroteAll)
-		})
-		if count > 1000 {
-			continue
+		tools := map[string]tool{"mcpipe": {ourFiles(servers), []string{"mcpipe", "run"}}}
+		if count <= 1000 {
+			tools["ruler"] = tool{
+				map[string]string{".ruler/mcp.json": servers, ".ruler/AGENTS.md": "Rules\n", ".ruler/ruler.toml": ""},
+				[]string{peer("ruler"), "apply", "--agents", "claude,cursor,codex,opencode,factory,roo", "--no-gitignore", "--no-backup"},
+			}
+			tools["rulesync"] = tool{
+				map[string]string{".rulesync/mcp.json": servers},
+				[]string{peer("rulesync"), "generate", "--features", "mcp", "--targets", "claudecode,cursor,codexcli,opencode,factorydroid,roo"},
+			}
 		}
-		b.Run(fmt.Sprintf("%d/ruler", count), func(b *testing.B) {
-			files := map[string]string{".ruler/mcp.json": servers, ".ruler/AGENTS.md": "Rules\n", ".ruler/ruler.toml": ""}
-			measure(b, files, []string{peer("ruler"), "apply", "--agents", "claude,cursor,codex,opencode,factory,roo", "--no-gitignore", "--no-backup"}, wroteAll)
-		})
-		b.Run(fmt.Sprintf("%d/rulesync", count), func(b *testing.B) {
-			files := map[string]string{".rulesync/mcp.json": servers}
-			measure(b, files, []string{peer("rulesync"), "generate", "--features", "mcp", "--targets", "claudecode,cursor,codexcli,opencode,factorydroid,roo"}, wroteAll)
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			if ms := measure(b, tools, wroteAll); len(ms) > 1 {
+				b.ReportMetric(min(ms["ruler"], ms["rulesync"])/ms["mcpipe"], "times-faster")
+			}
 		})
 	}
 }
@@ -162,7 +177,7 @@ func BenchmarkClaudeUserFile(b *testing.B) {
 				"~/.claude.json": text.String() + `  "/src/last": {}}}`,
 				"pipeline.hcl":   "server \"db\" { command = \"new\" }\ntarget \"claude-code\" { scope = \"user\" }",
 			}
-			measure(b, files, []string{"mcpipe", "run", "--force"}, func(p *testkit.Project) {
+			measure(b, map[string]tool{"mcpipe": {files, []string{"mcpipe", "run", "--force"}}}, func(p *testkit.Project) {
 				if info, err := os.Stat(p.Path("~/.claude.json")); err != nil || info.Size() < int64(text.Len()) || !strings.Contains(p.Read("~/.claude.json"), `"new"`) {
 					b.Fatal("the entry was not updated")
 				}
