@@ -17,30 +17,30 @@ type Number = protowire.Number
 
 // Text is a string field.
 func Text[T ~string](c *Coder, number Number, text *T) {
-	switch {
-	case c.meets(number, protowire.BytesType):
+	for ; c.meets(number, protowire.BytesType); c.advance() {
 		*text = T(c.takeText())
-	case !c.decoding && *text != "":
+	}
+	if !c.decoding && *text != "" {
 		c.putText(number, string(*text))
 	}
 }
 
 // OptionalText is a string field that may be present and empty.
 func OptionalText(c *Coder, number Number, text **string) {
-	switch {
-	case c.meets(number, protowire.BytesType):
+	for ; c.meets(number, protowire.BytesType); c.advance() {
 		*text = new(c.takeText())
-	case !c.decoding && *text != nil:
+	}
+	if !c.decoding && *text != nil {
 		c.putText(number, **text)
 	}
 }
 
 // Texts is a repeated string field.
 func Texts(c *Coder, number Number, texts *[]string) {
-	switch {
-	case c.meets(number, protowire.BytesType):
+	for ; c.meets(number, protowire.BytesType); c.advance() {
 		*texts = append(*texts, c.takeText())
-	case !c.decoding:
+	}
+	if !c.decoding {
 		for _, text := range *texts {
 			c.putText(number, text)
 		}
@@ -70,10 +70,10 @@ func (c *Coder) checked(text string) string {
 
 // Bytes is a bytes field.
 func Bytes[T ~[]byte](c *Coder, number Number, data *T) {
-	switch {
-	case c.meets(number, protowire.BytesType):
+	for ; c.meets(number, protowire.BytesType); c.advance() {
 		*data = slices.Clip(c.data[c.met.from:c.met.to])
-	case !c.decoding && len(*data) > 0:
+	}
+	if !c.decoding && len(*data) > 0 {
 		c.data = protowire.AppendBytes(protowire.AppendTag(c.data, number, protowire.BytesType), *data)
 	}
 }
@@ -83,20 +83,20 @@ func Int[T ~int | ~int64](c *Coder, number Number, value *T) { Scaled(c, number,
 
 // Scaled is an int64 field that counts units.
 func Scaled[T ~int | ~int64](c *Coder, number Number, value *T, unit T) {
-	switch {
-	case c.meets(number, protowire.VarintType):
+	for ; c.meets(number, protowire.VarintType); c.advance() {
 		*value = T(c.met.varint) * unit
-	case !c.decoding && *value != 0:
+	}
+	if !c.decoding && *value != 0 {
 		c.putVarint(number, uint64(*value/unit))
 	}
 }
 
 // Bool is a bool field.
 func Bool(c *Coder, number Number, value *bool) {
-	switch {
-	case c.meets(number, protowire.VarintType):
+	for ; c.meets(number, protowire.VarintType); c.advance() {
 		*value = c.met.varint != 0
-	case !c.decoding && *value:
+	}
+	if !c.decoding && *value {
 		c.putVarint(number, 1)
 	}
 }
@@ -104,12 +104,12 @@ func Bool(c *Coder, number Number, value *bool) {
 // Enum is an enum field with its names in the order of their numbers.
 // A number that has no name, such as one from a later protocol, gives unknown.
 func Enum[T ~string](c *Coder, number Number, value *T, unknown T, names ...T) {
-	switch {
-	case c.meets(number, protowire.VarintType):
+	for ; c.meets(number, protowire.VarintType); c.advance() {
 		if *value = unknown; c.met.varint < uint64(len(names)) {
 			*value = cmp.Or(names[c.met.varint], unknown)
 		}
-	case !c.decoding:
+	}
+	if !c.decoding {
 		if at := slices.Index(names, *value); at > 0 {
 			c.putVarint(number, uint64(at))
 		}
@@ -122,10 +122,10 @@ func (c *Coder) putVarint(number Number, value uint64) {
 
 // Message is a message field that is written if present says so.
 func Message[T any](c *Coder, number Number, message *T, present bool, fields Fields[T]) {
-	switch {
-	case c.meets(number, protowire.BytesType):
+	for ; c.meets(number, protowire.BytesType); c.advance() {
 		decode(c, message, fields)
-	case !c.decoding && present:
+	}
+	if !c.decoding && present {
 		start := c.begin(number)
 		fields(c, message)
 		c.finish(start)
@@ -142,18 +142,18 @@ func Optional[T any](c *Coder, number Number, message **T, fields Fields[T]) {
 
 // List is a repeated message field. Decoding starts each item as blank, which holds the values of absent fields.
 func List[S ~[]T, T any](c *Coder, number Number, list *S, blank T, fields Fields[T]) {
-	switch {
-	case c.meets(number, protowire.BytesType):
+	for ; c.meets(number, protowire.BytesType); c.advance() {
 		if *list == nil {
 			*list = make(S, 0, min(c.repeats(), mostItems))
 		}
 		if len(*list) == mostItems {
 			c.fail(fmt.Errorf("a list has more than the limit of %d items", mostItems))
-			return
+			continue
 		}
 		*list = append(*list, blank)
 		decode(c, &(*list)[len(*list)-1], fields)
-	case !c.decoding:
+	}
+	if !c.decoding {
 		for i := range *list {
 			Message(c, number, &(*list)[i], true, fields)
 		}
@@ -177,8 +177,13 @@ func Map[T any](c *Coder, number Number, items *map[string]T, value func(*Coder,
 		}
 		return
 	}
-	if decode(c, item, fields); *items == nil {
+	if *items == nil {
 		*items = map[string]T{}
 	}
-	(*items)[key] = *item
+	for ; c.meets(number, protowire.BytesType); c.advance() {
+		var blank T
+		key, *item = "", blank
+		decode(c, item, fields)
+		(*items)[key] = *item
+	}
 }

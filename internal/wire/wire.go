@@ -17,8 +17,8 @@ var errNotUTF8 = errors.New("a string is not valid UTF-8")
 // Fields calls one function of this package for each field of a message.
 type Fields[T any] func(*Coder, *T)
 
-// Coder is a message on its way to bytes or from them. Encoding calls its
-// [Fields] once. Decoding calls them for each field that it meets, and all but that one do nothing.
+// Coder is a message on its way to bytes or from them. Decoding calls its [Fields] until
+// they have taken all that is there, which is once if the fields come in their order.
 type Coder struct {
 	// data is the result so far, or the input, of which text is a copy that strings are cut from.
 	data     []byte
@@ -54,12 +54,25 @@ func Unmarshal[T any](data []byte, message *T, fields Fields[T]) error {
 // decode reads the field that was met as a message.
 func decode[T any](c *Coder, message *T, fields Fields[T]) {
 	outer := c.met
-	for at := outer.from; at < outer.to && c.err == nil; at = c.met.to {
-		if c.met = c.next(at, outer.to); c.err == nil {
-			fields(c, message)
+	c.met = field{to: outer.from, end: outer.to}
+	for c.advance(); c.met.number != 0; {
+		before := c.met.to
+		if fields(c, message); c.met.to == before {
+			c.advance() // an unknown field
 		}
 	}
 	c.met = outer
+}
+
+// advance meets the next field, or at the end of the message and after an error one with no number.
+func (c *Coder) advance() {
+	if c.met.to < c.met.end {
+		if next := c.next(c.met.to, c.met.end); c.err == nil {
+			c.met = next
+			return
+		}
+	}
+	c.met.number = 0
 }
 
 func (c *Coder) next(at, end int) field {
