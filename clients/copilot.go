@@ -75,11 +75,10 @@ func writeCopilot(w *dialect.Writing) {
 			w.Gap("keeps " + name + " from every server, so use a variable of another name")
 		}
 	}
-	server.MapValues(func(field sdk.Field, key string, value sdk.Value) sdk.Value {
+	server.VisitValues(func(field sdk.Field, key string, value sdk.Value) {
 		if text, isLiteral := value.Literal(); field == sdk.FieldEnv && isLiteral {
 			guardAgainstLookup(w, key, text)
 		}
-		return value
 	})
 	if oauth := server.OAuth; oauth != nil && len(oauth.Scopes) > 0 && len(oauth.ClientID) == 0 {
 		ownOAuth(w).Scopes = nil

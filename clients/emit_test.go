@@ -156,7 +156,7 @@ func TestVSCodeInputs(t *testing.T) {
 	want := `a servers {"type":"stdio","command":"${input:key}"}
 b servers {"type":"stdio","command":"${input:key}"}
 c servers {"type":"stdio","command":"${input:c-key}"}
-a inputs {"type":"promptString","id":"key","description":"key","password":true}{"id":"key","password":true}
+a inputs {"type":"promptString","id":"key","password":true}{"id":"key","password":true}
 c inputs {"type":"pickString","id":"c-key","description":"c-key","options":["x"]}`
 	if strings.Join(got, "\n") != want {
 		t.Errorf("got\n%s", strings.Join(got, "\n"))

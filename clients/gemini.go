@@ -49,14 +49,13 @@ func writeGemini(w *dialect.Writing) {
 	for _, name := range w.Server.Forward {
 		warnOfSecondPass(w, name)
 	}
-	w.Server.MapValues(func(field sdk.Field, _ string, value sdk.Value) sdk.Value {
+	w.Server.VisitValues(func(field sdk.Field, _ string, value sdk.Value) {
 		isChanged := func(part sdk.Part) bool {
 			return part.Kind == sdk.PartText && (strings.Contains(part.Text, "${") || strings.Contains(part.Text, `\$`))
 		}
 		if (field == sdk.FieldEnv || field == sdk.FieldHeaders) && slices.ContainsFunc(value, isChanged) {
 			w.Gap(fmt.Sprintf("would change the literal $ in %s", field))
 		}
-		return value
 	})
 	writeGeminiFamily(w)
 }

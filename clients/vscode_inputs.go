@@ -21,7 +21,7 @@ type vscodeInputs struct {
 type vscodeInput struct {
 	Type        string   `json:"type"`
 	ID          string   `json:"id"`
-	Description string   `json:"description"`
+	Description string   `json:"description,omitempty"`
 	Password    bool     `json:"password,omitempty"`
 	Options     []string `json:"options,omitempty"`
 	Default     *string  `json:"default,omitempty"`
@@ -107,11 +107,11 @@ func (v vscodeInputs) write(w *dialect.Writing) {
 }
 
 func (v vscodeInputs) entry(input sdk.Input) sdk.Entry {
-	wanted := spellInput(input)
-	value, _ := json.Marshal(wanted) // strings and booleans cannot fail
-	entry := sdk.Entry{Key: sdk.Key{Parent: v.parent, Name: input.ID, NameField: "id"}, Value: value}
+	wanted, entry := spellInput(input), sdk.Entry{Key: sdk.Key{Parent: v.parent, Name: input.ID, NameField: "id"}}
 	if item := v.find(input.ID); item != nil && reflect.DeepEqual(spellInput(readInput(input.ID, item)), wanted) {
-		entry.SameAs = item.JSON()
+		// A new input needs a description, but one that is there is not given one.
+		entry.SameAs, wanted.Description = item.JSON(), item.Get("description").String()
 	}
+	entry.Value, _ = json.Marshal(wanted) // strings and booleans cannot fail
 	return entry
 }

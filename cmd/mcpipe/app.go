@@ -71,7 +71,7 @@ func (a *app) addJSONFlag(cmd *cobra.Command) {
 
 // takeFile accepts the optional FILE argument in place of -f. Use it as a command's Args.
 func (a *app) takeFile(cmd *cobra.Command, args []string) error {
-	if err := cobra.MaximumNArgs(1)(cmd, args); err != nil || len(args) == 0 {
+	if err := takes(0, 1)(cmd, args); err != nil || len(args) == 0 {
 		return err
 	}
 	if a.file != "" && a.file != args[0] {

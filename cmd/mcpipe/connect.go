@@ -26,7 +26,7 @@ func newConnectCommand(a *app) *cobra.Command {
 		Short: "Offer one server over stdio, for a client",
 		Long: "Offer one server over stdio. Clients run this for a server that their own file cannot express.\n" +
 			"A plain command takes this process's place; any other server is proxied.",
-		Args:              cobra.ExactArgs(1),
+		Args:              takes(1, 1),
 		ValidArgsFunction: a.completeServers,
 		RunE:              func(cmd *cobra.Command, args []string) error { return a.connect(cmd.Context(), args[0]) },
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,6 +28,20 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// takes checks the number of a command's arguments, and shows their names when it is wrong.
+func takes(fewest, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		usage := strings.TrimSuffix(cmd.UseLine(), " [flags]")
+		switch {
+		case len(args) < fewest:
+			return usagef("an argument is missing: write `%s`", usage)
+		case len(args) > most:
+			return usagef("there are too many arguments: write `%s`", usage)
+		}
+		return nil
+	}
+}
 
 // failure is an error from a command's work. Any other is cobra's, and so about usage.
 type failure struct{ error }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,7 +22,7 @@ func newExplainCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "explain NAME",
 		Short:             "Show where a server came from, and what each target gets",
-		Args:              cobra.ExactArgs(1),
+		Args:              takes(1, 1),
 		ValidArgsFunction: a.completeServers,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			result, err := a.plan(cmd.Context(), pipeline.RunOptions{})
@@ -30,6 +31,10 @@ func newExplainCommand(a *app) *cobra.Command {
 			}
 			server, err := result.Server(args[0])
 			if err != nil {
+				// Its source may have failed. What else was said is about other servers.
+				result.Diagnostics = slices.DeleteFunc(result.Diagnostics, func(d sdk.Diagnostic) bool {
+					return d.Severity != sdk.Error && !strings.Contains(d.Summary, strconv.Quote(args[0]))
+				})
 				return withDiagnostics(result, err)
 			}
 			explanation := a.explain(result, server)

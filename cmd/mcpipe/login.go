@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"sync"
 	"time"
@@ -24,12 +25,12 @@ func newLoginCommand(a *app) *cobra.Command {
 		Long: "Log in to a server of the pipeline, or to any URL. probe, call, connect and serve then use and renew the token.\n" +
 			"A built-in server may have several parts, such as Storybooks: login takes each that is private, or those that you name.",
 		Example: "  mcpipe login docs\n  mcpipe login https://docs.example.com/mcp --no-browser\n  mcpipe login storybook design-system",
-		Args:    cobra.MinimumNArgs(1), ValidArgsFunction: a.completeServers,
+		Args:    takes(1, math.MaxInt), ValidArgsFunction: a.completeServers,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := flags.read(a); err != nil {
 				return err
 			}
-			logins, err := a.findLogins(cmd.Context(), args[0], args[1:])
+			logins, err := a.findLogins(cmd.Context(), args[0], args[1:], func(server sdk.Server) sdk.Server { return server })
 			if err != nil {
 				return err
 			}

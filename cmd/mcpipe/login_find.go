@@ -12,8 +12,8 @@ import (
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
-// findLogins lists what the arguments of login and logout stand for.
-func (a *app) findLogins(ctx context.Context, name string, parts []string) ([]auth.Login, error) {
+// findLogins lists what the arguments of login and logout stand for. needed says which part of a server is to be resolved.
+func (a *app) findLogins(ctx context.Context, name string, parts []string, needed func(sdk.Server) sdk.Server) ([]auth.Login, error) {
 	logins := []auth.Login{{Resource: auth.Resource{URL: name}}}
 	if !strings.Contains(name, "://") {
 		loaded, err := a.load(ctx)
@@ -25,7 +25,7 @@ func (a *app) findLogins(ctx context.Context, name string, parts []string) ([]au
 			a.report(loaded.Diagnostics) // its source may have failed
 			return nil, err
 		}
-		if logins, err = a.loginsOf(ctx, loaded, server.Server); err != nil {
+		if logins, err = a.loginsOf(ctx, loaded, needed(server.Server)); err != nil {
 			return nil, err
 		}
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/spf13/cobra"
 
@@ -13,10 +14,10 @@ func newLogoutCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:               "logout NAME|URL [PART...]",
 		Short:             "Delete a server's tokens, and have them revoked",
-		Args:              cobra.MinimumNArgs(1),
+		Args:              takes(1, math.MaxInt),
 		ValidArgsFunction: a.completeServers,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			logins, err := a.findLogins(cmd.Context(), args[0], args[1:])
+			logins, err := a.findLogins(cmd.Context(), args[0], args[1:], withoutHeaders)
 			if err != nil {
 				return err
 			}
@@ -42,4 +43,10 @@ func newLogoutCommand(a *app) *cobra.Command {
 			return err
 		},
 	}
+}
+
+// withoutHeaders lets a login be deleted though a header's variable is unset or its helper fails.
+func withoutHeaders(server sdk.Server) sdk.Server {
+	server.Headers, server.HeadersHelper = nil, nil
+	return server
 }

@@ -60,10 +60,14 @@ func table(rows [][]string) string {
 		for i, cell := range row {
 			cells[i] = oneLine.Replace(printable(cell))
 		}
-		fmt.Fprintln(columns, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+		fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	}
 	_ = columns.Flush() // a builder takes all
-	return text.String()
+	var trimmed strings.Builder
+	for line := range strings.Lines(text.String()) {
+		trimmed.WriteString(strings.TrimRight(line, " \n") + "\n")
+	}
+	return trimmed.String()
 }
 
 // printable keeps other people's text from steering the terminal.

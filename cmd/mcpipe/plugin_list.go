@@ -20,7 +20,7 @@ func newPluginListCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list [NAME]",
 		Short: "List the plugins with their options, or explain those of one name",
-		Args:  cobra.MaximumNArgs(1),
+		Args:  takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			h, err := a.pluginHost()
 			if err != nil {

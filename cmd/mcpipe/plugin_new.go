@@ -15,7 +15,7 @@ func newPluginNewCommand(a *app) *cobra.Command {
 		Use:       "new loader|emitter NAME",
 		Short:     "Make the Go module of a new plugin",
 		Example:   "  mcpipe plugin new loader acme --sdk ~/mcpipe",
-		Args:      cobra.ExactArgs(2),
+		Args:      takes(2, 2),
 		ValidArgs: []string{string(sdk.KindLoader), string(sdk.KindEmitter)},
 		RunE: func(_ *cobra.Command, args []string) (err error) {
 			module := scaffold.Module{Kind: sdk.Kind(args[0]), Name: args[1]}

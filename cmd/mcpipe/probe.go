@@ -3,8 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -131,6 +133,9 @@ func chooseServers(loaded *pipeline.Loaded, names []string) ([]merge.Server, err
 	var servers []merge.Server
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		server, err := loaded.Server(name)
+		if err != nil && strings.Contains(name, "://") {
+			return nil, errors.New("a server is probed by its name; for an address, write --url before it")
+		}
 		if err != nil {
 			return nil, err
 		}

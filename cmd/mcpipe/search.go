@@ -46,7 +46,7 @@ func newSearchCommand(a *app) *cobra.Command {
 		Use:               "search WORD",
 		Short:             "Find servers in the MCP registry by a part of their name",
 		Example:           "  mcpipe search postgres",
-		Args:              cobra.ExactArgs(1),
+		Args:              takes(1, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if limit < 0 {

@@ -20,7 +20,7 @@ func newUpdateCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "update [NAME]",
 		Short:             "Move pinned versions and commits to the latest, and show what changed",
-		Args:              cobra.MaximumNArgs(1),
+		Args:              takes(0, 1),
 		ValidArgsFunction: a.completeServers,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if timeout < 0 {

@@ -30,9 +30,20 @@ func (d *decoder) typed(attribute *hcl.Attribute, want cty.Type) (cty.Value, boo
 	}
 	value, err := convert.Convert(value, want)
 	if err != nil {
-		d.invalid(attribute, "It must be a "+want.FriendlyName()+": "+err.Error()+".")
+		d.invalid(attribute, mismatch(attribute.Name, want, err))
 	}
 	return value, err == nil
+}
+
+func mismatch(name string, want cty.Type, err error) string {
+	switch must := "It must be a " + want.FriendlyName(); {
+	case name == "command" && want == cty.String:
+		return must + ": the program alone. Put the rest in args."
+	case want.IsPrimitiveType():
+		return must + "."
+	default:
+		return must + ": " + err.Error() + "." // it names the item
+	}
 }
 
 func (d *decoder) value(attribute *hcl.Attribute) sdk.Value {

@@ -64,7 +64,7 @@ func Parse(path string, text []byte) (*Pipeline, sdk.Diagnostics) {
 	file, problems := hclsyntax.ParseConfig(decoded, path, hcl.InitialPos)
 	d := newDecoder(filepath.Dir(path))
 	if problems.HasErrors() {
-		d.add(withInvisibleCause(problems, decoded))
+		d.add(withLikelyCause(problems, decoded))
 		return nil, d.diagnostics
 	}
 	pipeline := d.pipeline(file.Body, path)

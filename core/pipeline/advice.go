@@ -64,7 +64,11 @@ func (r *Result) leftForUser() sdk.Diagnostics {
 	}
 	for _, program := range slices.Sorted(maps.Keys(programs)) {
 		if _, err := exec.LookPath(program); err != nil {
-			warn(fmt.Sprintf("%s started by %q, which is not on PATH", emit.Subject(programs[program]), program), "")
+			remedy := ""
+			if strings.Contains(program, " ") {
+				remedy = "The command is the program alone. Put the rest in args."
+			}
+			warn(fmt.Sprintf("%s started by %q, which is not on PATH", emit.Subject(programs[program]), program), remedy)
 		}
 	}
 	needsPath := func(t *emit.Target) bool {

@@ -67,7 +67,7 @@ func checkServer(server sdk.Server, found *findings) (writable bool) {
 		return false
 	}
 	writable = true
-	server.MapValues(func(_ sdk.Field, _ string, value sdk.Value) sdk.Value {
+	server.VisitValues(func(_ sdk.Field, _ string, value sdk.Value) {
 		for _, part := range value {
 			switch {
 			case part.Kind == sdk.PartSecretCommand:
@@ -81,7 +81,6 @@ func checkServer(server sdk.Server, found *findings) (writable bool) {
 				found.gap("the Agent SDK would take the text ${ for a variable")
 			}
 		}
-		return value
 	})
 	return writable
 }

@@ -11,7 +11,7 @@ import (
 type jsonFile struct{}
 
 func (jsonFile) check(server sdk.Server, found *findings) {
-	server.MapValues(func(field sdk.Field, _ string, value sdk.Value) sdk.Value {
+	server.VisitValues(func(field sdk.Field, _ string, value sdk.Value) {
 		for _, part := range value {
 			switch part.Kind {
 			case sdk.PartProjectRoot:
@@ -22,7 +22,6 @@ func (jsonFile) check(server sdk.Server, found *findings) {
 				checkVariable(field, part, found)
 			}
 		}
-		return value
 	})
 }
 

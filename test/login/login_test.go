@@ -31,6 +31,8 @@ func TestLoginOpensTheBrowserAndLogoutRevokes(t *testing.T) {
 	testkit.Contains(t, s.run(0, "logout", "docs"), "Logged out of docs.")
 	testkit.Contains(t, s.run(0, "logout", "docs"), "There is no login for docs.")
 	testkit.Contains(t, s.run(1, "call", "docs", "greet"), "mcpipe login docs")
+	s.Write("pipeline.hcl", s.Read("pipeline.hcl")+"\noverride \"docs\" { headers = { X-Team = env.NOT_SET } }\n")
+	testkit.Contains(t, s.run(0, "logout", "docs"), "There is no login for docs.")
 	if s.issuer.Count("revoke") != 1 {
 		t.Error("the login was not revoked")
 	}

@@ -1,6 +1,10 @@
 package pipeline_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/mcpipe/mcpipe/internal/testkit"
+)
 
 func TestAnInputIsItsServersOwnInEveryClient(t *testing.T) {
 	const body = " {\ncommand = \"x\"\nargs = [input(\"api-key\")]\n}\n"
@@ -10,4 +14,12 @@ func TestAnInputIsItsServersOwnInEveryClient(t *testing.T) {
 	equal(t, at(t, p, ".vscode/mcp.json", "servers", "other", "args"), `["${input:other-api-key}"]`)
 	equal(t, at(t, p, ".mcp.json", "mcpServers", "other", "args"), `["${OTHER_API_KEY}"]`)
 	settled(t, p)
+}
+
+func TestAnImportedInputWithNoDescriptionIsNotGivenOne(t *testing.T) {
+	const text = `{"inputs": [{"type": "promptString", "id": "key"}], "servers": {"db": {"type": "stdio", "command": "x", "args": ["${input:key}"]}}}`
+	p := testkit.NewProject(t, files{".vscode/mcp.json": text})
+	p.Run(0, "init")
+	p.Run(0, "run")
+	equal(t, p.Read(".vscode/mcp.json"), text)
 }

@@ -56,6 +56,10 @@ func TestMistakesNameTheLineAndTheFixAndWriteNothing(t *testing.T) {
 	for mistake, want := range map[string]string{
 		`server "x" { comand = "x" }`:                     `Did you mean "command"?`,
 		`server "x" { command = "${TOKEN}" }`:             "Did you mean ${env.TOKEN}?",
+		`server "x" { command = "${env:TOKEN}" }`:         "Did you mean ${env.TOKEN}?",
+		`server "x" { command = "${input:api-key}" }`:     `Did you mean ${input("api-key")}?`,
+		`server "x" { command = "a ${LEVEL:-info}" }`:     `Did you mean ${env("LEVEL", "DEFAULT")}?`,
+		`server "x" { command = ["npx", "-y"] }`:          "Put the rest in args.",
 		`server "x" { url = "example.com" }`:              "https://host/path",
 		`server "x" { command = env.CI == "1" ? 1 : 2 }`:  "cannot compare",
 		`server "x" { builtin = "exampel" }`:              `Did you mean "example"?`,

@@ -18,7 +18,9 @@ func TestEveryFailureIsOneJSONObject(t *testing.T) {
 		{2, "list --json --nope", "unknown flag"},
 		{2, "list --nope --json", "unknown flag"},
 		{2, "lsit --json=true", "unknown command"},
-		{2, "explain --json", "1 arg"},
+		{2, "explain --json", "missing: write `mcpipe explain NAME`"},
+		{2, "remove --json a b", "too many arguments"},
+		{1, "probe --json http://127.0.0.1:1/mcp", "--url"},
 		{2, "list --json --log-level loud", "--log-level"},
 		{2, "add --json --timeout -1s -- x", "negative"},
 		{2, "search --json --offline --limit -1 x", "negative"},
@@ -40,4 +42,13 @@ func TestEveryFailureIsOneJSONObject(t *testing.T) {
 		testkit.Contains(t, result.Stderr, failure.says)
 	}
 	equal(t, p.Run(2, "add", "--nope", "--", "server", "--json").Stdout, "")
+}
+
+func TestOutputKeepsToWhatWasAsked(t *testing.T) {
+	p := project(t, "server \"db\" {\ncommand = \"npx -y db\"\ncwd = \"x\"\n}\n"+claude+"target \"codex\" {}\n", nil)
+	testkit.Contains(t, p.Run(0, "run").Stderr, "Put the rest in args.", "bridged")
+	testkit.Lacks(t, p.Run(1, "explain", "dbb").Stderr, "bridged")
+
+	p.Write(".mcp.json", "{}")
+	equal(t, p.Run(0, "run").Stdout, "unchanged  .codex/config.toml  codex\nupdated    .mcp.json           claude-code  +db\n")
 }
