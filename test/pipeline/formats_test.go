@@ -12,19 +12,19 @@ import (
 	"github.com/mcpipe/mcpipe/internal/testkit"
 )
 
-// storedV1 lays out a project, a home and the state that two runs left in version 1 of every format.
-func storedV1(t *testing.T) *testkit.Project {
+// stored lays out a project, a home and the state as a release left them. v1 is after two runs.
+func stored(t *testing.T, folder string) *testkit.Project {
 	p := project(t, "", nil)
 	sum := sha256.Sum256([]byte(p.Path("pipeline.hcl")))
 	places := strings.NewReplacer("project/", "", "home/", "~/", "state/", "~/.local/state/mcpipe/", "PIPELINE", hex.EncodeToString(sum[:12]))
-	for name, content := range tree(t, filepath.Join("testdata", "v1"), false) {
+	for name, content := range tree(t, filepath.Join("testdata", folder), false) {
 		p.Write(places.Replace(name), strings.ReplaceAll(content, "SCRATCH", filepath.Dir(p.Dir)))
 	}
 	return p
 }
 
 func TestVersion1LockAndStateGiveOwnership(t *testing.T) {
-	p := storedV1(t)
+	p := stored(t, "v1")
 	p.Run(0, "check")
 	p.Write("pipeline.hcl", "")
 	testkit.Lacks(t, p.Run(0, "run").Stderr, "Warning")
@@ -32,7 +32,7 @@ func TestVersion1LockAndStateGiveOwnership(t *testing.T) {
 }
 
 func TestVersion1JournalUndoes(t *testing.T) {
-	p := storedV1(t)
+	p := stored(t, "v1")
 	p.Run(0, "undo")
 	for _, name := range []string{".mcp.json", "sdk.json", "~/.codex/config.toml"} {
 		testkit.Contains(t, p.Read(name), "db-old")
@@ -40,8 +40,23 @@ func TestVersion1JournalUndoes(t *testing.T) {
 }
 
 func TestVersion1PlaceFindsThePipeline(t *testing.T) {
-	p := storedV1(t)
+	p := stored(t, "v1")
 	id := strings.Trim(at(t, p, "pipeline.lock.json", "id"), `"`)
 	p.Dir = p.Home
 	testkit.Contains(t, p.Run(1, "connect", "dc", "--pipeline", id).Stderr, `Did you mean "db"?`)
+}
+
+// That run was killed when it had written the server "late", and not yet the lock file.
+func TestVersion1RecordsOfAKilledRunAndAllItsPinsOpen(t *testing.T) {
+	p := stored(t, "v1-killed")
+	entries, tools := p.Read(".vscode/mcp.json"), at(t, p, "pipeline.lock.json", "tools")
+	testkit.Contains(t, entries, `"sse"`, `"promptString"`)
+	p.Run(0, "run")
+	equal(t, p.Read(".vscode/mcp.json"), entries)
+	equal(t, at(t, p, "pipeline.lock.json", "tools"), tools)
+
+	p = stored(t, "v1-killed")
+	p.Write("pipeline.hcl", "")
+	testkit.Lacks(t, p.Run(0, "run").Stderr, "Warning")
+	absent(t, p, ".vscode")
 }
