@@ -31,8 +31,9 @@ func (wiki) Load(_ context.Context, request sdk.LoadRequest) (sdk.LoadResult, er
 }
 
 func ExampleLoader() {
+	var loader sdk.Loader = wiki{}
 	// What mcpipe asks for the block: source "wiki" { space = "docs" }
-	result, err := wiki{}.Load(context.Background(), sdk.LoadRequest{Settings: sdk.Settings{Options: []byte(`{"space": "docs"}`)}})
+	result, err := loader.Load(context.Background(), sdk.LoadRequest{Settings: sdk.Settings{Options: []byte(`{"space": "docs"}`)}})
 	if err != nil {
 		fmt.Println(err)
 	}

@@ -46,16 +46,18 @@ func TestVersion1PlaceFindsThePipeline(t *testing.T) {
 	testkit.Contains(t, p.Run(1, "connect", "dc", "--pipeline", id).Stderr, `Did you mean "db"?`)
 }
 
-// That run was killed when it had written the server "late", and not yet the lock file.
-func TestVersion1RecordsOfAKilledRunAndAllItsPinsOpen(t *testing.T) {
+func TestVersion1PinsStillHold(t *testing.T) {
 	p := stored(t, "v1-killed")
 	entries, tools := p.Read(".vscode/mcp.json"), at(t, p, "pipeline.lock.json", "tools")
 	testkit.Contains(t, entries, `"sse"`, `"promptString"`)
 	p.Run(0, "run")
 	equal(t, p.Read(".vscode/mcp.json"), entries)
 	equal(t, at(t, p, "pipeline.lock.json", "tools"), tools)
+}
 
-	p = stored(t, "v1-killed")
+// That run was killed when it had written the server "late", and not yet the lock file.
+func TestVersion1RecordsOfAKilledRunGiveOwnership(t *testing.T) {
+	p := stored(t, "v1-killed")
 	p.Write("pipeline.hcl", "")
 	testkit.Lacks(t, p.Run(0, "run").Stderr, "Warning")
 	absent(t, p, ".vscode")
