@@ -58,7 +58,8 @@ func Open(name string, data []byte, format sdk.Format) (*File, error) {
 	return &File{data: data, format: format, source: source, top: top, items: itemIndex{}}, nil
 }
 
-// Entry returns an entry as compact JSON, and its line. The last of equal names wins.
+// Entry returns an entry as compact JSON, and its line. The last of equal names wins,
+// but a key that JSON text repeats inside the entry is repeated in the value too.
 func (f *File) Entry(key sdk.Key) (value json.RawMessage, line int, ok bool) {
 	entry := f.items.find(f.follow(key.Parent), key.NameField, key.Name)
 	if entry == nil {

@@ -31,10 +31,17 @@ type patch struct {
 // plan turns changes into the patch of the top value, which is nil if nothing would change.
 func (f *File) plan(changes []Change) (*patch, error) {
 	root := &patch{old: f.top}
-	for i, change := range changes {
-		if err := f.collect(root, change, len(changes)-i); err != nil {
-			return nil, err
+	for len(changes) > 0 {
+		siblings := 1
+		for siblings < len(changes) && slices.Equal(changes[siblings].Key.Parent, changes[0].Key.Parent) {
+			siblings++
 		}
+		for _, change := range changes[:siblings] {
+			if err := f.collect(root, change, siblings); err != nil {
+				return nil, err
+			}
+		}
+		changes = changes[siblings:]
 	}
 	if err := f.settleInner(root); err != nil || len(root.inner) == 0 {
 		return nil, err
@@ -42,8 +49,8 @@ func (f *File) plan(changes []Change) (*patch, error) {
 	return root, nil
 }
 
-// collect adds a change to the patches. Most of those left, itself among them, are for the same parent.
-func (f *File) collect(p *patch, change Change, left int) error {
+// collect adds a change to the patches. siblings is how many entries its parent should have room for.
+func (f *File) collect(p *patch, change Change, siblings int) error {
 	key := change.Key
 	for depth, name := range key.Parent {
 		if p = f.descend(p, "", name, 1); p.entry {
@@ -51,7 +58,7 @@ func (f *File) collect(p *patch, change Change, left int) error {
 		}
 		p.prune = p.prune || change.Remove && change.Prune && depth >= change.Keep
 	}
-	if p = f.descend(p, key.NameField, key.Name, left); len(p.inner) > 0 {
+	if p = f.descend(p, key.NameField, key.Name, siblings); len(p.inner) > 0 {
 		return fmt.Errorf("%s is both an entry and the parent of one", key.Name)
 	}
 	if !p.entry {

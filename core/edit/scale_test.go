@@ -91,3 +91,17 @@ func BenchmarkManyEntries(b *testing.B) {
 		}
 	}
 }
+
+func TestEntriesWithAParentEachNeedLittleMemory(t *testing.T) {
+	changes := make([]edit.Change, 5000)
+	for i := range changes {
+		changes[i] = edit.Change{Key: sdk.Key{Parent: []string{"servers", fmt.Sprint(i)}, Name: "launch"}, Set: []byte(`{"a":1}`)}
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	mustApply(t, sdk.JSON, nil, changes)
+	runtime.ReadMemStats(&after)
+	if used := (after.TotalAlloc - before.TotalAlloc) >> 20; used > 50 {
+		t.Errorf("allocated %d MiB", used)
+	}
+}
