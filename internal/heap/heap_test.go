@@ -28,3 +28,13 @@ func TestOnlyTheNextCollectionIsPostponed(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeHeapIsCollectedAsUsual(t *testing.T) {
+	t.Setenv("GOGC", "")
+	large := make([]byte, 64<<20)
+	runtime.GC()
+	if heap.Postpone(); percent() != 100 {
+		t.Errorf("GOGC is %d", percent())
+	}
+	runtime.KeepAlive(large)
+}
