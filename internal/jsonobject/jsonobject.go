@@ -20,7 +20,7 @@ type Field struct {
 	Value string
 }
 
-// Parse returns nil for anything but an object.
+// Parse returns nil for anything but an object in UTF-8 with no byte order mark.
 func Parse(data json.RawMessage) Object {
 	source := &syntax.Source{Text: data}
 	top, err := source.CheckJSON()
@@ -45,10 +45,14 @@ func Parse(data json.RawMessage) Object {
 
 // Get returns a field's Value, or "" if the object lacks it.
 func (o Object) Get(name string) string {
-	if at, found := slices.BinarySearchFunc(o, name, func(f Field, name string) int { return strings.Compare(f.Name, name) }); found {
+	if at, found := o.find(name); found {
 		return o[at].Value
 	}
 	return ""
+}
+
+func (o Object) find(name string) (at int, found bool) {
+	return slices.BinarySearchFunc(o, name, func(f Field, name string) int { return strings.Compare(f.Name, name) })
 }
 
 // Names returns the fields' names, sorted.
@@ -62,7 +66,13 @@ func (o Object) Names() []string {
 
 // Only returns the named fields that the object has.
 func (o Object) Only(names []string) Object {
-	return slices.DeleteFunc(slices.Clone(o), func(field Field) bool { return !slices.Contains(names, field.Name) })
+	only := make(Object, len(o))
+	for _, name := range names {
+		if at, found := o.find(name); found {
+			only[at] = o[at]
+		}
+	}
+	return slices.DeleteFunc(only, func(field Field) bool { return field.Value == "" })
 }
 
 // AppendCanonical appends what is the same for equal objects. State files hold hashes of it, so it must never change.

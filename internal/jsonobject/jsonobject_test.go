@@ -1,6 +1,7 @@
 package jsonobject_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/mcpipe/mcpipe/internal/jsonobject"
@@ -33,5 +34,12 @@ func TestTheCanonicalFormThatStateFilesHashStaysTheSame(t *testing.T) {
 	const want = "4:argse10:d1:xc3:1.5" + "3:envf16:1:Ab4:true1:Ba0:" + "3:urld2:é"
 	if got := string(object.AppendCanonical(nil)); got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestOnlyTakesNamesInAnyOrderAndRepeated(t *testing.T) {
+	got := jsonobject.Parse([]byte(`{"a":1,"b":2,"c":3}`)).Only([]string{"c", "x", "a", "c"})
+	if want := jsonobject.Parse([]byte(`{"a":1,"c":3}`)); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
