@@ -196,3 +196,11 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestJSONLeavesOutAMemberWithNoValue(t *testing.T) {
+	one := &document.Node{Kind: document.Number, Text: "1"}
+	object := &document.Node{Kind: document.Object, Members: []document.Member{{Key: "a"}, {Key: "b", Value: one}, {Key: "c"}, {Key: "d", Value: one}}}
+	if got := string(object.JSON()); got != `{"b":1,"d":1}` {
+		t.Errorf("got %s", got)
+	}
+}

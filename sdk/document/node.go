@@ -112,8 +112,12 @@ func (n *Node) appendJSON(to []byte) []byte {
 		return append(to, ']')
 	case Object:
 		to = append(to, '{')
-		for i, member := range n.distinctMembers() {
-			if i > 0 {
+		start := len(to)
+		for _, member := range n.distinctMembers() {
+			if member.Value == nil {
+				continue
+			}
+			if len(to) > start {
 				to = append(to, ',')
 			}
 			to = member.Value.appendJSON(append(syntax.AppendQuoted(to, member.Key), ':'))
