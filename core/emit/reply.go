@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/document"
 )
 
 // checkReply makes the plugin's paths absolute, and refuses what no emitter may ask for.
@@ -34,22 +36,35 @@ func (t *Target) checkReply() {
 		place(&t.Files[i].Path)
 	}
 	for i := range t.Documents {
-		document := &t.Documents[i]
-		place(&document.Path)
-		if !slices.Contains([]sdk.Format{sdk.JSON, sdk.TOML, sdk.YAML}, document.Format) {
-			refuse(fmt.Sprintf("the unknown format %q", document.Format))
+		doc := &t.Documents[i]
+		place(&doc.Path)
+		if !slices.Contains([]sdk.Format{sdk.JSON, sdk.TOML, sdk.YAML}, doc.Format) {
+			refuse(fmt.Sprintf("the unknown format %q", doc.Format))
 		}
 		valid := true
-		for at := range document.Entries {
-			entry := &document.Entries[at]
+		for at := range doc.Entries {
+			entry := &doc.Entries[at]
 			_, known := t.Given[entry.Server]
-			entry.Value = syntax.CompactObject(entry.Value)
+			entry.Value = t.compactValue(entry.Value)
 			valid = valid && known && entry.Key.Name != "" && entry.Value != nil
 		}
 		if !valid {
 			refuse("an entry with no name, no known server, or a value that is no JSON object")
 		}
 	}
+}
+
+// compactValue returns an entry's value as the later stages copy it, or nil if it is no JSON object.
+// They work on its text, so it must be UTF-8 and have each key once, as a built-in's always does.
+func (t *Target) compactValue(value json.RawMessage) json.RawMessage {
+	if !t.Plugin.Builtin {
+		node, err := document.Parse("", value, sdk.JSON)
+		if err != nil || !json.Valid(value) {
+			return nil
+		}
+		value = node.JSON()
+	}
+	return syntax.CompactObject(value)
 }
 
 // mayWrite holds a plugin to the block's path, else to its scope's folder.
