@@ -94,5 +94,6 @@ func plausibleURL(value sdk.Value) bool {
 	if !found {
 		return len(value) > 1
 	}
-	return (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https")) && (rest != "" || len(value) > 1)
+	scheme = strings.ToLower(scheme) // EqualFold would take ſ for s
+	return (scheme == "http" || scheme == "https") && (rest != "" || len(value) > 1)
 }
