@@ -66,7 +66,7 @@ func (all *families) tellGuard() {
 	for group, dir := range all.live {
 		line = fmt.Appendf(line, "%d:%s ", group, dir)
 	}
-	_, _ = all.input.Write(append(line, '\n')) // someone else ended the guard
+	_, _ = all.input.Write(append(line, '\n')) // it fails only if someone else ended the guard
 }
 
 func (f *family) kill() {
