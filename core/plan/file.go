@@ -13,10 +13,9 @@ import (
 	"github.com/mcpipe/mcpipe/core/emit"
 	"github.com/mcpipe/mcpipe/core/state"
 	"github.com/mcpipe/mcpipe/internal/safefile"
+	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
 )
-
-const maxFileSize = 64 << 20
 
 // plan decides what becomes of one file.
 func (in Input) plan(ctx context.Context, f *File) {
@@ -97,8 +96,8 @@ func (f *File) read() error {
 		return err
 	case !info.Mode().IsRegular():
 		return sdk.Diagnostic{Summary: "this is not a regular file", Remedy: "Move it away, or give the target another path."}
-	case info.Size() > maxFileSize:
-		return fmt.Errorf("the file is over the limit of %d MiB", maxFileSize>>20)
+	case info.Size() > syntax.MaxSize && !f.IsLock:
+		return fmt.Errorf("the file is over the limit of %d MiB", syntax.MaxSize>>20)
 	}
 	f.mode = info.Mode().Perm()
 	f.before, err = os.ReadFile(f.realPath)

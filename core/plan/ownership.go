@@ -59,7 +59,7 @@ func Ownership(root string, lock *state.Lock, machine *state.Machine) (Owned, sd
 		record.Created, record.CreatedDirs, record.CreatedParents = written.Created, written.CreatedDirs, written.CreatedParents
 		record.Blank = written.Blank
 		record.Inline = record.Inline || written.Inline
-		if written.Format == "" && (record.Hash == "" || holds(path, written.Hash)) {
+		if written.Format == "" && (record.Hash == "" || written.IsAt(path)) {
 			record.Hash, record.Servers = written.Hash, written.Servers
 		}
 		record.addWritten(written.Entries, emit.Inside(root, path) && !written.Personal)
@@ -68,11 +68,6 @@ func Ownership(root string, lock *state.Lock, machine *state.Machine) (Owned, sd
 		}
 	}
 	return owned, diagnostics
-}
-
-func holds(path, want string) bool {
-	data, err := os.ReadFile(path)
-	return err == nil && state.Hash(data) == want
 }
 
 func (r *Record) addWritten(written []state.Entry, inProject bool) {

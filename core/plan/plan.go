@@ -15,6 +15,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/state"
 	"github.com/mcpipe/mcpipe/internal/jsonobject"
 	"github.com/mcpipe/mcpipe/internal/safefile"
+	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -179,9 +180,11 @@ func (p *Plan) planLock(path string) *File {
 		p.Diagnostics = append(p.Diagnostics, sdk.Failure(err))
 		return f
 	}
-	// git on Windows checks it out with other line ends, and formatters reflow it.
-	if !bytes.Equal(f.before, f.after) && jsonobject.Equal(f.before, f.after) {
-		f.after = f.before
+	// git on Windows checks it out with other line ends, editors add a byte order mark, and formatters reflow it.
+	if f.before != nil && !bytes.Equal(f.before, f.after) {
+		if saved, err := syntax.DecodeAnySize(path, f.before); err == nil && jsonobject.Equal(saved.Text, f.after) {
+			f.after = f.before
+		}
 	}
 	f.chooseAction()
 	return f

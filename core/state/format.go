@@ -26,7 +26,7 @@ func read(path string, into any, remedy string) error {
 	if err != nil {
 		return err
 	}
-	source, err := syntax.Decode(path, data)
+	source, err := syntax.DecodeAnySize(path, data)
 	if err != nil {
 		failure := sdk.Failure(err)
 		failure.Summary, failure.Remedy = "the file is damaged: "+failure.Summary, remedy

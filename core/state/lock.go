@@ -5,6 +5,7 @@ package state
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -52,6 +53,12 @@ type File struct {
 	CreatedParents [][]string `json:"created_parents,omitempty"`
 	// Blank is the content of a file that had no key and no comment before our entries.
 	Blank []byte `json:"blank,omitzero"`
+}
+
+// IsAt reports whether a path holds the generated file that the record describes.
+func (f File) IsAt(path string) bool {
+	data, err := os.ReadFile(path)
+	return err == nil && Hash(data) == f.Hash
 }
 
 // Entry is an entry of ours in a client's file.

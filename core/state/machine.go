@@ -50,6 +50,9 @@ func (m *Machine) addPending(next *Machine) {
 		m.Files = map[string]File{}
 	}
 	for path, planned := range next.Files {
+		if planned.Format == "" && !planned.IsAt(path) {
+			continue // a generated file has room for one hash, so this must be the true one
+		}
 		for i := range planned.Entries {
 			planned.Entries[i].Pending = true
 		}

@@ -47,6 +47,11 @@ func Decode(name string, data []byte) (*Source, error) {
 	if len(data) > MaxSize {
 		return nil, TooLarge(name)
 	}
+	return DecodeAnySize(name, data)
+}
+
+// DecodeAnySize is [Decode] for mcpipe's own records, which grow with servers times targets.
+func DecodeAnySize(name string, data []byte) (*Source, error) {
 	s := &Source{Name: name}
 	s.mark, s.utf16 = detectEncoding(data)
 	s.Text = data[len(s.mark):]
