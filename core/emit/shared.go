@@ -2,6 +2,7 @@ package emit
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -31,6 +32,7 @@ func (s share) byServer() map[string]*sdk.Entry {
 
 // reconcile makes targets that write the same entries agree on each of them.
 func reconcile(ctx context.Context, targets []*Target) {
+	exchangeExtras(ctx, targets)
 	for _, group := range sharedFiles(targets) {
 		gaps, leftOut := disagreements(group)
 		for _, share := range group {
@@ -42,6 +44,37 @@ func reconcile(ctx context.Context, targets []*Target) {
 			}
 		}
 	}
+}
+
+// exchangeExtras shows targets that share a file each other's vendor fields, so that they can write one entry with all of them.
+func exchangeExtras(ctx context.Context, targets []*Target) {
+	for _, group := range sharedFiles(targets) {
+		for _, one := range group {
+			changed := false
+			for _, other := range group {
+				changed = one.target.takeExtras(other.target) || changed
+			}
+			if changed {
+				one.target.callWithBridges(ctx)
+			}
+		}
+	}
+}
+
+// takeExtras looks among the adapted servers, since every one with vendor fields is there, with a map of its own or none.
+func (t *Target) takeExtras(other *Target) (changed bool) {
+	client := other.Plugin.Description.Name
+	for name, mine := range t.adapted {
+		theirs := other.adapted[name]
+		if theirs == nil || theirs.Extra[client] == nil || mine.Extra[client] != nil {
+			continue
+		}
+		if mine.Extra == nil {
+			mine.Extra = map[string]json.RawMessage{}
+		}
+		mine.Extra[client], changed = theirs.Extra[client], true
+	}
+	return changed
 }
 
 // sharedFiles groups the targets that put their servers in the same place of the same file.
