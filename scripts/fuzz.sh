@@ -16,7 +16,8 @@ for file in $files; do
     package=${package%/*}
     printf '\n== %s %s\n' "$package" "$target"
     count=$((count + 1))
-    go test -run '^$' -fuzz "^$target\$" -fuzztime "$fuzztime" "$package" || failed="$failed$IFS  $package $target"
+    # By default, shrinking one long input may take a minute, and so all of the time.
+    go test -run '^$' -fuzz "^$target\$" -fuzztime "$fuzztime" -fuzzminimizetime 100x "$package" || failed="$failed$IFS  $package $target"
   done
 done
 

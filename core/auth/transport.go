@@ -161,7 +161,7 @@ func (t *transport) giveUp(ctx context.Context, v *view, refused *refusal) error
 	case v.login != nil:
 		required.Reason = "the server no longer accepts the login"
 	default:
-		required.MayWantToken = t.target.Refused == nil && refused.challenge.metadataURL == "" && t.target.ClientID == ""
+		required.MayWantToken = t.target.Refused == nil && refused.metadataURL == "" && t.target.ClientID == ""
 	}
 	if t.target.Unattended() { // no login would help
 		return fmt.Errorf("the server refuses the token that the client credentials gave: %s", required.Cause())

@@ -206,65 +206,6 @@ func (l *Loaded) unknownExtras(server *merge.Server) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(server.Extra)), func(name string) bool { return slices.Contains(known, name) })
 }
 
-// targetTypes lists the built-in types of target and those that the pipeline uses.
-func (l *Loaded) targetTypes() []string {
-	var types []string
-	for _, target := range l.Config.Targets {
-		types = append(types, target.Type)
-	}
-	for _, plugin := range l.options.Plugins {
-		if _, emits := plugin.(sdk.Emitter); emits {
-			types = append(types, plugin.Describe().Name)
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(types)))
-}
-
 func urlHash(server sdk.Server) string {
 	return state.Hash([]byte(secret.Masked(sdk.Server{URL: server.URL}).URL.String()))
-}
-
-// Server returns the merged server of that name.
-func (l *Loaded) Server(name string) (merge.Server, error) {
-	at, found := slices.BinarySearchFunc(l.Servers, name, func(s merge.Server, name string) int { return strings.Compare(s.Name, name) })
-	if found {
-		return l.Servers[at], nil
-	}
-	names := make([]string, len(l.Servers))
-	for i, server := range l.Servers {
-		names[i] = server.Name
-	}
-	return merge.Server{}, sdk.Diagnostic{Severity: sdk.Error, Summary: fmt.Sprintf("the pipeline has no server %q", name), Remedy: suggest.Remedy(name, names)}
-}
-
-// Targets returns the targets of that type or label, one with that very ID first. Server.GoesTo says which servers one gets.
-func (l *Loaded) Targets(name string) ([]config.Target, error) {
-	targets := slices.DeleteFunc(slices.Clone(l.Config.Targets), func(t config.Target) bool { return !t.Is(name) })
-	if at := slices.IndexFunc(targets, func(t config.Target) bool { return t.ID == name }); at >= 0 {
-		targets[0], targets[at] = targets[at], targets[0]
-	}
-	if len(targets) == 0 {
-		return nil, sdk.Diagnostic{Severity: sdk.Error, Summary: fmt.Sprintf("the pipeline has no target %q", name), Remedy: suggest.Remedy(name, l.targetIDs())}
-	}
-	return targets, nil
-}
-
-func (l *Loaded) targetIDs() []string {
-	ids := make([]string, len(l.Config.Targets))
-	for i, target := range l.Config.Targets {
-		ids[i] = target.ID
-	}
-	return ids
-}
-
-// NewHost returns the plugin host of a pipeline, or with nil the one for use outside any.
-func NewHost(options Options, parsed *config.Pipeline) *host.Host {
-	h := &host.Host{Logger: options.Logger, Builtins: options.Plugins, PluginDir: options.Dirs.Plugins, Declared: map[string]host.Declared{}}
-	if parsed != nil {
-		h.Dir = parsed.Root
-		for name, plugin := range parsed.Plugins {
-			h.Declared[name] = host.Declared(plugin)
-		}
-	}
-	return h
 }

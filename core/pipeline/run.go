@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -172,56 +171,6 @@ func planRun(ctx context.Context, options RunOptions, ending *sync.WaitGroup, pr
 	})
 	l.Diagnostics = slices.Concat(l.Diagnostics, run.Notes(result.Targets), result.Plan.Diagnostics)
 	return result, nil
-}
-
-func (l *Loaded) selectTargets(names []string) (ids []string, err error) {
-	for _, name := range names {
-		targets, err := l.Targets(name)
-		if err != nil {
-			return nil, err
-		}
-		for _, target := range targets {
-			ids = append(ids, target.ID)
-		}
-	}
-	return ids, nil
-}
-
-// loadWithTargets starts the emitters while the sources load. The caller closes them, even after an error.
-func (l *Loaded) loadWithTargets(ctx context.Context) ([]*emit.Target, error) {
-	emitters := make([]started, len(l.Config.Targets))
-	// All else waits for the sources, so they keep a core to themselves.
-	spareCores, loaded := make(chan struct{}, max(1, runtime.GOMAXPROCS(0)-1)), make(chan struct{})
-	var starting sync.WaitGroup
-	for i, target := range l.Config.Targets {
-		starting.Go(func() {
-			select {
-			case spareCores <- struct{}{}:
-				defer func() { <-spareCores }()
-			case <-loaded:
-			}
-			emitters[i] = l.start(ctx, sdk.KindEmitter, target.Block)
-		})
-	}
-	err := l.load(ctx)
-	close(loaded)
-	starting.Wait()
-	targets := make([]*emit.Target, len(emitters))
-	for i, emitter := range emitters {
-		targets[i] = &emit.Target{Target: l.Config.Targets[i], Plugin: emitter.plugin, Settings: emitter.settings, Diagnostics: emitter.diagnostics}
-		if emitter.mistaken {
-			l.addOwn(emitter.diagnostics...)
-		}
-	}
-	return targets, err
-}
-
-func closeAll(targets []*emit.Target, ending *sync.WaitGroup) {
-	for _, target := range targets {
-		if target.Plugin != nil {
-			ending.Go(target.Plugin.Close)
-		}
-	}
 }
 
 // recordTransports puts what probes found into the servers and the lock file, and drops what no longer applies.

@@ -14,12 +14,10 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/config"
 	"github.com/mcpipe/mcpipe/core/emit"
-	"github.com/mcpipe/mcpipe/core/host"
 	"github.com/mcpipe/mcpipe/core/merge"
 	"github.com/mcpipe/mcpipe/core/normalize"
 	"github.com/mcpipe/mcpipe/core/state"
 	"github.com/mcpipe/mcpipe/internal/safefile"
-	"github.com/mcpipe/mcpipe/internal/suggest"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -28,41 +26,6 @@ const (
 	// Each loader is a process, and a pipeline may name hundreds of Claude plugins.
 	mostLoadersAtOnce = 16
 )
-
-// started is a block's plugin, or else why it has none.
-type started struct {
-	plugin      *host.Plugin
-	settings    sdk.Settings
-	diagnostics sdk.Diagnostics
-	// mistaken says that the block is wrong, not the plugin.
-	mistaken bool
-}
-
-// start starts a block's plugin and checks the block against its description.
-func (l *Loaded) start(ctx context.Context, kind sdk.Kind, block config.Block) started {
-	plugin, err := l.host.Start(ctx, kind, block.Type)
-	if unknown, ok := errors.AsType[*host.UnknownError](err); ok {
-		failure := block.Diagnostic(sdk.Error, fmt.Sprintf("there is no %s %q", kind, block.Type), suggest.Remedy(block.Type, unknown.Known))
-		return started{diagnostics: sdk.Diagnostics{failure}, mistaken: true}
-	}
-	if err != nil {
-		return started{diagnostics: sdk.Diagnostics{atBlock(block, sdk.Failure(err))}}
-	}
-	settings, diagnostics := block.Settings(plugin.Description, l.options.Dirs.Home)
-	if diagnostics.HasErrors() {
-		plugin.Close()
-		return started{diagnostics: diagnostics, mistaken: true}
-	}
-	return started{plugin: plugin, settings: settings}
-}
-
-// atBlock gives a diagnostic that has no position the block's.
-func atBlock(block config.Block, d sdk.Diagnostic) sdk.Diagnostic {
-	if d.File != "" {
-		return d
-	}
-	return block.Diagnostic(d.Severity, d.Summary, d.Remedy)
-}
 
 type sourceAnswer struct {
 	sdk.LoadResult
@@ -234,45 +197,4 @@ func (l *Loaded) isOwnBridge(server sdk.Server) bool {
 		return false
 	}
 	return slices.ContainsFunc(server.Args, func(arg sdk.Value) bool { return arg.String() == l.Lock.ID || arg.String() == l.Config.Path })
-}
-
-// rank is a source's place in the order of precedence, or -1 if the pipeline no longer has it.
-func (l *Loaded) rank(id string) int {
-	if id == config.OwnSource {
-		return len(l.Config.Sources)
-	}
-	return slices.IndexFunc(l.Config.Sources, func(s config.Source) bool { return s.ID == id })
-}
-
-// sourceHeld reports whether what a source gave must stay. One that is gone may be a failed one under a new name.
-func (l *Loaded) sourceHeld(id string) bool {
-	return len(l.failed) > 0 && (slices.Contains(l.failed, id) || l.rank(id) < 0)
-}
-
-// dropUnderstudies removes a server that wins only because the source that beat it last time has failed.
-func (l *Loaded) dropUnderstudies() {
-	if len(l.failed) == 0 {
-		return
-	}
-	beatenBy := map[string]int{}
-	for _, record := range l.owned {
-		for _, entry := range record.Entries {
-			if slices.Contains(l.failed, entry.Source) {
-				beatenBy[entry.Server] = l.rank(entry.Source)
-			}
-		}
-	}
-	l.Servers = slices.DeleteFunc(l.Servers, func(server merge.Server) bool { return l.rank(server.Source) < beatenBy[server.Name] })
-}
-
-// withoutStrandedOverrides is the pipeline less the overrides whose servers may be a failed source's, and so are no mistake.
-func (l *Loaded) withoutStrandedOverrides(definitions []merge.Server) *config.Pipeline {
-	if len(l.failed) == 0 {
-		return l.Config
-	}
-	pipeline := *l.Config
-	pipeline.Overrides = slices.DeleteFunc(slices.Clone(pipeline.Overrides), func(override config.Override) bool {
-		return !slices.ContainsFunc(definitions, func(server merge.Server) bool { return server.Name == override.Name })
-	})
-	return &pipeline
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // encodeWithFiles is [encode] for an object with its "files" taken out, which it puts
-// back last, each entry ending a line. By reflection, the entries of a large run took a tenth of its time.
+// back last, each entry on a line of its own. By reflection, the entries of a large run took a tenth of its time.
 func encodeWithFiles(rest any, files map[string]File) []byte {
 	if len(files) == 0 {
 		return encode(rest)
@@ -28,9 +28,9 @@ func encodeWithFiles(rest any, files map[string]File) []byte {
 		if len(entries) > 0 {
 			out = append(out, `"entries":[`...)
 			for i := range entries {
-				out = append(entries[i].appendJSON(out), "\n,"...)
+				out = append(entries[i].appendJSON(append(out, '\n')), ',')
 			}
-			out = closeWith(out, ']')
+			out = append(closeWith(out, '\n'), ']')
 		}
 		out = append(closeWith(out, '}'), ',')
 	}

@@ -96,13 +96,13 @@ func layOut(compact []byte) []byte {
 				}
 			}
 			out = append(out, compact[start:i+1]...)
-		case '{', '[':
-			if c == '{' && inList > 0 { // an entry, which is laid out already
-				length := bytes.IndexByte(compact[i:], '\n')
-				out, i = append(out, compact[i:i+length]...), i+length
-				continue
+		case '\n':
+			if line, _, _ := bytes.Cut(compact[i+1:], []byte("\n")); bytes.HasPrefix(line, []byte("{")) {
+				entry := bytes.TrimSuffix(line, []byte(",")) // it is laid out already
+				out, i = append(out, entry...), i+len(entry)
 			}
-			breaks := inList == 0 && (c == '{' && compact[i+1] != '}' || c == '[' && compact[i+1] == '{')
+		case '{', '[':
+			breaks := inList == 0 && (c == '{' && compact[i+1] != '}' || c == '[' && compact[i+1] == '\n')
 			if out, broken = append(out, c), append(broken, breaks); breaks {
 				newline()
 			}
@@ -127,7 +127,7 @@ func layOut(compact []byte) []byte {
 			out = append(out, c)
 		}
 	}
-	return out
+	return append(out, '\n')
 }
 
 // save leaves a file alone that already has the content.
