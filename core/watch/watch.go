@@ -92,7 +92,7 @@ func nearestFolder(path string) string {
 func (w *watcher) run(ctx context.Context, changes chan<- struct{}) {
 	defer close(changes)
 	defer w.notifier.Close()
-	check := time.NewTimer(0)
+	check := time.NewTimer(settle) // a save may be under way, with its file empty for now
 	defer check.Stop()
 	for {
 		select {

@@ -80,3 +80,15 @@ func TestAChangeBeforeWatchingIsNotMissed(t *testing.T) {
 	must(t, err)
 	expectChange(t, changes, "a new name in a folder")
 }
+
+func TestASaveThatBeganBeforeTheWatchGetsTimeToEnd(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "pipeline.hcl")
+	before := watch.Take([]string{path})
+	write(t, path, "")
+	began := time.Now()
+	changes, err := watch.Since(t.Context(), before)
+	must(t, err)
+	if expectChange(t, changes, "the save"); time.Since(began) < 100*time.Millisecond {
+		t.Error("the empty file was reported at once")
+	}
+}

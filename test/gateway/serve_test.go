@@ -95,7 +95,9 @@ func TestAChangedPipelineIsPickedUp(t *testing.T) {
 	gateway.log.await(t, "last good")
 	equal(t, c.call("gone__pid", ""), gonePID)
 
-	p.Write("pipeline.hcl", stdioServer(t, "kept", `exclude_tools = ["echo"]`)+stdioServer(t, "changed", `env = { WORD = "new" }`)+`source "vscode" {}`)
+	// By a rename, since a slow machine may leave the file empty for longer than the watcher waits.
+	p.Write("next.hcl", stdioServer(t, "kept", `exclude_tools = ["echo"]`)+stdioServer(t, "changed", `env = { WORD = "new" }`)+`source "vscode" {}`)
+	check(t, os.Rename(p.Path("next.hcl"), p.Path("pipeline.hcl")))
 	p.Write(".vscode/mcp.json", fmt.Sprintf(`{"servers": {"added": {"command": %q}}}`, fixture(t)))
 	c.awaitTool("added__echo")
 	testkit.WantEnded(t, gonePID)
