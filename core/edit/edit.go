@@ -131,7 +131,7 @@ func Render(format sdk.Format, key sdk.Key, value json.RawMessage) string {
 	case sdk.YAML:
 		return newYAMLStyle().child(entry, keyed, "")
 	default:
-		return jsonStyle{flow: spacedJSON(), unit: defaultIndent}.child(entry, keyed, "")
+		return string(jsonStyle{flow: spacedJSON(), unit: defaultIndent}.appendChild(nil, entry, keyed, ""))
 	}
 }
 

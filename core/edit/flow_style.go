@@ -6,11 +6,6 @@ import (
 	"github.com/mcpipe/mcpipe/internal/syntax"
 )
 
-const (
-	letters        = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	wordCharacters = letters + "0123456789_"
-)
-
 // flowStyle writes values on one line: JSON, a TOML inline table or a YAML flow collection.
 type flowStyle struct {
 	// colon follows a key, gap follows a comma, and padding goes inside braces.

@@ -14,11 +14,7 @@ type jsonStyle struct {
 	trailingComma bool
 }
 
-// child writes a member or an item whose line starts with indent.
-func (s jsonStyle) child(v *syntax.Value, keyed bool, indent string) string {
-	return string(s.appendChild(nil, v, keyed, indent))
-}
-
+// appendChild writes a member or an item whose line starts with indent.
 func (s jsonStyle) appendChild(to []byte, v *syntax.Value, keyed bool, indent string) []byte {
 	start := len(to)
 	if keyed {

@@ -7,6 +7,11 @@ import (
 	"github.com/mcpipe/mcpipe/internal/syntax"
 )
 
+const (
+	letters        = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	wordCharacters = letters + "0123456789_"
+)
+
 // yamlStyle writes new YAML.
 type yamlStyle struct {
 	flow flowStyle

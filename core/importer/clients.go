@@ -110,7 +110,8 @@ func (im *importer) read(ctx context.Context, c *client) {
 		}
 		normal, warnings, err := normalize.Server(server, im.root)
 		if c.diagnostics = append(c.diagnostics, warnings...); err != nil {
-			c.warn(server, "was not imported: "+sdk.Failure(err).Summary, sdk.Failure(err).Remedy)
+			failure := sdk.Failure(err)
+			c.warn(server, "was not imported: "+failure.Summary, failure.Remedy)
 			continue
 		}
 		for _, input := range normal.Inputs {
