@@ -137,7 +137,7 @@ func TestACallToAForgottenSessionIsSentAgain(t *testing.T) {
 				}
 			}
 			equal(t, server.forget(), rounds*atOnce)
-			w.listWith("tools/list", "echo") // a list may come while the session is being renewed
+			testkit.Contains(t, w.ask("tools/list", `{}`), `"echo"`)
 		})
 	}
 }

@@ -213,8 +213,11 @@ func (u *upstream) awaitLoaded(ctx context.Context, of kind) (current bool) {
 
 // reload returns a listing that was loaded after reload was called.
 func (u *upstream) reload(ctx context.Context, of kind) (offer, error) {
+	began := time.Now()
 	l := u.loadAgain(ctx, of)
-	if mcpclient.IsExpired(l.err) {
+	// A load leaves no trace if its session ends first.
+	lost := l.loadingSince.IsZero() && l.loadedAt.Before(began)
+	if lost || mcpclient.IsExpired(l.err) {
 		if _, err := u.connected(ctx); err != nil {
 			return offer{}, err
 		}
