@@ -3,13 +3,14 @@
 # The commit or tag of the last release, whose plugins, projects and scripts must keep working.
 LAST_RELEASE := 3d894e5a473496085aadab357c8f62992cc0bdb9
 FUZZTIME ?= 30s
+KILLS ?= 500
 
 EXTERNAL := go test -count=1 -timeout 30m -tags external
 OFFLINE := scripts/loopback-only.sh
 # Without cgo, as a release is built.
 BENCH := CGO_ENABLED=0 $(OFFLINE) $(EXTERNAL) -run '^$$' -bench
 
-.PHONY: build test race fuzz lint proto compat cross bench bench-run bench-probe bench-gateway bench-lazy bench-storybook \
+.PHONY: build test race fuzz lint proto compat cross npm-packages bench bench-run bench-probe bench-gateway bench-lazy bench-storybook \
 	test-faults test-claude-sdk test-probe test-gateway test-conformance test-clients test-npm-clients test-zed \
 	test-storybook test-sources test-examples test-shipping test-windows
 
@@ -20,9 +21,12 @@ test:
 	go test ./...
 
 # GOFLAGS also reaches the program that the end-to-end tests build, which otherwise sleeps for a second at each exit.
+RACE := GORACE=atexit_sleep_ms=0 GOFLAGS="$$(go env GOFLAGS) -race" go test -short -timeout 30m -skip Corpus
+
+# The parsers and editors start no goroutine. Every run starts the same ones, so a sample of test/pipeline reaches them.
 race:
-	GORACE=atexit_sleep_ms=0 GOFLAGS="$$(go env GOFLAGS) -race" go test -timeout 30m -skip Corpus \
-		./core/... ./sdk/... ./internal/... ./test/pipeline ./test/gateway ./test/probe
+	$(RACE) $$(go list ./core/... ./internal/... | grep -Ev '/(edit|syntax|authoring)(/|$$)') ./sdk ./test/gateway ./test/probe
+	$(RACE) -run 'Failed|AtOnce|Baseline|Teammate|Undo|Gateway' ./test/pipeline
 
 # Not part of CI, whose results must be repeatable.
 fuzz:
@@ -52,8 +56,11 @@ cross:
 %/node_modules: %/package-lock.json
 	cd $* && npm ci --ignore-scripts && touch node_modules
 
+# All that the tests and the linters need from npm.
+npm-packages: $(patsubst %/package-lock.json,%/node_modules,$(filter-out test/bench/%,$(shell git ls-files '*/package-lock.json')))
+
 test-faults:
-	MCPIPE_KILLS=500 MCPIPE_TEAMS=4 $(EXTERNAL) -v -run 'KilledAtRandom|DiskFaults|Limits|TeamAtRandom' ./test/pipeline
+	MCPIPE_KILLS=$(KILLS) MCPIPE_TEAMS=4 $(EXTERNAL) -v -run 'KilledAtRandom|DiskFaults|Limits|TeamAtRandom' ./test/pipeline
 
 test-claude-sdk: test/claudesdk/node_modules
 	$(EXTERNAL) ./test/claudesdk

@@ -39,9 +39,11 @@ func TestCompatFailsOnlyOnABreak(t *testing.T) {
 		}
 	}
 	wantBreak := func(want string) {
-		output, err := exec.CommandContext(t.Context(), "make", "-C", dir, "compat", "LAST_RELEASE=pretend-release").CombinedOutput()
+		cmd := exec.CommandContext(t.Context(), "scripts/compat.sh", "pretend-release")
+		cmd.Dir = dir
+		output, err := cmd.CombinedOutput()
 		if testkit.Contains(t, string(output), want); err == nil {
-			t.Errorf("make compat passed:\n%s", output)
+			t.Errorf("the check passed:\n%s", output)
 		}
 		testkit.Exec(t, dir, "git", "checkout", "--", ".")
 	}
@@ -49,7 +51,7 @@ func TestCompatFailsOnlyOnABreak(t *testing.T) {
 
 	replace(proto, "message DescribeRequest {}", "message DescribeRequest {\n  bool added = 1;\n}")
 	replace(kit, "type Block struct {", "type Block struct {\n\tAdded bool")
-	testkit.Exec(t, dir, "make", "compat", "LAST_RELEASE=pretend-release")
+	testkit.Exec(t, dir, "scripts/compat.sh", "pretend-release")
 
 	replace(proto, "bool offline = 4;", "string offline = 4;")
 	wantBreak(`"offline" on message "LoadRequest" changed type`)
