@@ -32,7 +32,8 @@ func newAddCommand(c *cli) *cobra.Command {
 	var probe bool
 	cmd := &cobra.Command{
 		Use:   "add REF|FILE|- [-- ARG...]",
-		Short: "Add a server to the pipeline: a registry name, a URL, a package, a plugin, a command or a snippet",
+		Short: "Add a server to the pipeline",
+		Long:  "Add a server to the pipeline. Give a registry name, a URL, a package, a plugin, a command or a snippet.\n`mcpipe run` then writes it to your clients.",
 		Example: `  mcpipe add io.github.upstash/context7
   mcpipe add https://mcp.example.com/mcp --token-env EXAMPLE_TOKEN
   mcpipe add npm:@modelcontextprotocol/server-filesystem -- ./docs
@@ -188,10 +189,12 @@ func newRemoveCommand(c *cli) *cobra.Command {
 	var path string
 	var local bool
 	cmd := &cobra.Command{
-		Use:               "remove NAME",
-		Short:             "Take a server or source block out of the pipeline",
+		Use:   "remove NAME",
+		Short: "Take a server or source block out of the pipeline",
+		Example: `  mcpipe remove db
+  mcpipe remove notes --local`,
 		Args:              takes(1, 1),
-		ValidArgsFunction: c.completeServers,
+		ValidArgsFunction: firstOnly(c.completeNames(blockNames)),
 		RunE: c.onPipeline(&path, func(ctx context.Context, args []string) error {
 			removed, err := app.Remove(ctx, c.env, path, args[0], local)
 			if local {

@@ -25,7 +25,7 @@ func newCallCommand(c *cli) *cobra.Command {
 		Example: `  mcpipe call db query '{"sql": "select 1"}'
   mcpipe call --url https://docs.example.com/mcp search '{"query": "pins"}'
   mcpipe call echo '{"message": "hi"}' -- npx -y @modelcontextprotocol/server-everything`,
-		ValidArgsFunction: c.completeServers,
+		ValidArgsFunction: firstOnly(c.completeNames(serverNames)),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			options.Direct, args, err = direct.server(c, cmd, args)
 			if err := cmp.Or(err, checkTimeout(cmd, options.Timeout)); err != nil {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/mcpipe/mcpipe/clients"
 	"github.com/mcpipe/mcpipe/core/app"
-	"github.com/mcpipe/mcpipe/core/pipeline"
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/secret"
 	"github.com/mcpipe/mcpipe/sdk"
@@ -154,17 +153,6 @@ func (c *cli) onPipeline(path *string, run func(ctx context.Context, args []stri
 		}
 		return run(cmd.Context(), args)
 	}
-}
-
-// completeServers offers the servers' names to a shell. Use it as a command's ValidArgsFunction.
-func (c *cli) completeServers(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	// Pressing Tab in a stranger's checkout must not run its plugins, so the names come from the files alone.
-	var names []string
-	_ = c.applyGlobal() // the flags of a line that is being completed are parsed after setUp
-	if path, err := c.pipelinePath(); err == nil {
-		names = pipeline.KnownNames(path)
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
 // interruptible gives up a read when ctx ends. A read from a terminal cannot be cancelled, so it stays behind.

@@ -21,7 +21,7 @@ func newDoctorCommand(c *cli) *cobra.Command {
 			"It changes nothing. Its output masks secrets and your home folder, so you can paste it into a bug report.",
 		Example: `  mcpipe doctor
   mcpipe doctor db --target codex`,
-		ValidArgsFunction: c.completeServers,
+		ValidArgsFunction: c.completeNames(serverNames),
 		PreRunE:           func(cmd *cobra.Command, _ []string) error { return checkTimeout(cmd, options.Timeout) },
 		RunE: c.onPipeline(&options.Path, func(ctx context.Context, names []string) error {
 			options.Names = names

@@ -12,9 +12,11 @@ func newEjectCommand(c *cli) *cobra.Command {
 	var options app.EjectOptions
 	cmd := &cobra.Command{
 		Use:   "eject [FILE]",
-		Short: "Leave mcpipe: write native entries, and remove the bridges and the lock file",
+		Short: "Make the clients' files work without mcpipe",
 		Long: "eject leaves the clients' files so that they work without mcpipe, and names what each server loses by that.\n" +
 			"`mcpipe undo` takes it back.",
+		Example: `  mcpipe eject --dry-run
+  mcpipe eject`,
 		Args: c.takeFile,
 	}
 	cmd.RunE = c.onPipeline(&options.Path, func(ctx context.Context, _ []string) error {

@@ -19,8 +19,9 @@ func newExplainCommand(c *cli) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "explain NAME",
 		Short:             "Show where a server came from, and what each target gets",
+		Example:           `  mcpipe explain db`,
 		Args:              takes(1, 1),
-		ValidArgsFunction: c.completeServers,
+		ValidArgsFunction: firstOnly(c.completeNames(serverNames)),
 		RunE: c.onPipeline(&path, func(ctx context.Context, args []string) error {
 			explanation, err := app.Explain(ctx, c.env, path, args[0])
 			return c.show(explanation, err, func() { c.printf("%s", c.describe(explanation)) })

@@ -10,7 +10,13 @@ import (
 
 func newFmtCommand(c *cli) *cobra.Command {
 	var options app.FormatOptions
-	cmd := &cobra.Command{Use: "fmt [FILE]", Short: "Lay the pipeline out in the standard way", Args: c.takeFile}
+	cmd := &cobra.Command{
+		Use:   "fmt [FILE]",
+		Short: "Format the pipeline",
+		Example: `  mcpipe fmt
+  mcpipe fmt --check`,
+		Args: c.takeFile,
+	}
 	cmd.RunE = c.onPipeline(&options.Path, func(ctx context.Context, _ []string) error {
 		formatted, err := app.Format(ctx, c.env, options)
 		err = c.show(formatted, err, func() {

@@ -25,9 +25,10 @@ func runHolder(ctx context.Context, dir, socket string) int {
 
 func newPsCommand(c *cli) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "ps",
-		Short: "List the shared servers that are running",
-		Args:  cobra.NoArgs,
+		Use:     "ps",
+		Short:   "List the shared servers that are running",
+		Example: `  mcpipe ps`,
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			held, err := app.Held(cmd.Context(), c.env)
 			return c.show(held, err, func() { c.printHeld(held) })
@@ -63,11 +64,13 @@ func (c *cli) printHeld(held app.HeldServers) {
 func newStopCommand(c *cli) *cobra.Command {
 	var force bool
 	cmd := &cobra.Command{
-		Use:               "stop [NAME]",
-		Short:             "End a shared server, or all of them",
-		Long:              "End a shared server, or all of them. Its clients stay connected, and start it again when they need it.",
+		Use:   "stop [NAME]",
+		Short: "End a shared server, or all of them",
+		Long:  "End a shared server, or all of them. Its clients stay connected, and start it again when they need it.",
+		Example: `  mcpipe stop db
+  mcpipe stop --force`,
 		Args:              takes(0, 1),
-		ValidArgsFunction: c.completeServers,
+		ValidArgsFunction: firstOnly(c.completeNames(serverNames)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name := strings.Join(args, "")
 			if len(args) > 0 && name == "" {

@@ -14,8 +14,11 @@ func newImportCommand(c *cli) *cobra.Command {
 	options := app.ImportOptions{Clients: clients.All()}
 	cmd := &cobra.Command{
 		Use:   "import [NAME...]",
-		Short: "Take entries that were added to the clients' files by hand into the pipeline",
-		Args:  cobra.ArbitraryArgs,
+		Short: "Take in servers that were added to a client's file by hand",
+		Example: `  mcpipe import
+  mcpipe import wiki --keyring`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		Args:              cobra.ArbitraryArgs,
 	}
 	cmd.RunE = c.onPipeline(&options.Path, func(ctx context.Context, names []string) error {
 		imported, err := app.Import(ctx, c.env, options, names)

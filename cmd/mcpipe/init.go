@@ -16,9 +16,11 @@ func newInitCommand(c *cli) *cobra.Command {
 	var user, keyring bool
 	cmd := &cobra.Command{
 		Use:   "init [FILE]",
-		Short: "Write a first pipeline from the servers that your clients already have",
+		Short: "Write a first pipeline from the servers that your clients have",
 		Long: "init finds the clients, plugins and Storybook in this folder and writes a pipeline for them.\n" +
 			"Literal secrets move to private files that git ignores. It changes no client's file, and never overwrites a pipeline.",
+		Example: `  mcpipe init     # in a project
+  mcpipe init -g  # your own servers, for all projects`,
 		Args: c.takeFile,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if c.global {

@@ -13,7 +13,13 @@ import (
 func newListCommand(c *cli) *cobra.Command {
 	var path string
 	var resolve bool
-	cmd := &cobra.Command{Use: "list [FILE]", Short: "List the merged servers", Args: c.takeFile}
+	cmd := &cobra.Command{
+		Use:   "list [FILE]",
+		Short: "List the pipeline's servers",
+		Example: `  mcpipe list
+  mcpipe list --profile prod --json`,
+		Args: c.takeFile,
+	}
 	cmd.RunE = c.onPipeline(&path, func(ctx context.Context, _ []string) error {
 		list, err := app.List(ctx, c.env, path, resolve)
 		c.unmasked = resolve && err == nil

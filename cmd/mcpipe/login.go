@@ -24,7 +24,7 @@ func newLoginCommand(c *cli) *cobra.Command {
 		Long: "Log in to a server of the pipeline, or to any URL. probe, call, connect and serve then use and renew the token.\n" +
 			"A built-in server may have several parts, such as Storybooks: login takes each that is private, or those that you name.",
 		Example: "  mcpipe login docs\n  mcpipe login https://docs.example.com/mcp --no-browser\n  mcpipe login storybook design-system",
-		Args:    takes(1, math.MaxInt), ValidArgsFunction: c.completeServers,
+		Args:    takes(1, math.MaxInt), ValidArgsFunction: firstOnly(c.completeNames(serverNames)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := flags.read(); err != nil {
 				return err
@@ -122,8 +122,9 @@ func newLogoutCommand(c *cli) *cobra.Command {
 	return &cobra.Command{
 		Use:               "logout NAME|URL [PART...]",
 		Short:             "Delete a server's tokens, and have them revoked",
+		Example:           `  mcpipe logout docs`,
 		Args:              takes(1, math.MaxInt),
-		ValidArgsFunction: c.completeServers,
+		ValidArgsFunction: firstOnly(c.completeNames(serverNames)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			anyFound := false
 			query := app.LoginQuery{Name: args[0], Parts: args[1:], ForLogout: true}

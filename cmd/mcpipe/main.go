@@ -26,6 +26,7 @@ func main() {
 	if len(os.Args) == 4 && os.Args[1] == holder.Command {
 		os.Exit(runHolder(ctx, os.Args[2], os.Args[3]))
 	}
+	cobra.EnableCommandSorting = false // the help lists commands in the order in which they are used
 	os.Exit(execute(ctx, os.Args[1:], newCLI(os.Stdin, os.Stdout, os.Stderr)))
 }
 
@@ -33,9 +34,12 @@ func newRootCommand(c *cli) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "mcpipe",
 		Short: "Keep one list of MCP servers, and write it to every AI client",
-		Long: "mcpipe loads MCP servers from every source, merges and probes them, and writes every client's file.\n" +
-			"Start with `mcpipe init`, look with `mcpipe plan`, write with `mcpipe run`.\n\n" +
+		Long: "mcpipe keeps your MCP servers in one list, pipeline.hcl, and writes every AI client's file from it.\n" +
 			"Exit codes: 0 done, 1 failed, 2 wrong usage, 3 drift.",
+		Example: `  mcpipe init    # import the servers that this project's clients have
+  mcpipe plan    # show what would change
+  mcpipe run     # write it
+  mcpipe doctor  # find out why a server fails in a client`,
 		Version:           c.env.Version,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
@@ -44,49 +48,66 @@ func newRootCommand(c *cli) *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.VarP(fileFlag{c}, "file", "f", "the pipeline `FILE` (default: the nearest pipeline.hcl at or above this folder)")
 	flags.BoolVarP(&c.global, "global", "g", false, "your own pipeline, $XDG_CONFIG_HOME/mcpipe/pipeline.hcl")
-	flags.StringVar(&c.logLevel, "log-level", "warn", "trace, debug, info, warn, error or off")
+	flags.StringVar(&c.logLevel, "log-level", "warn", "how much to log: `LEVEL` is trace, debug, info, warn, error or off")
 	flags.StringVar(&c.env.Profile.Name, "profile", "", "use the profile `NAME` (default: $MCPIPE_PROFILE, else the one that \"mcpipe use\" chose)")
 	flags.BoolVar(&c.env.Offline, "offline", false, "let no source use the network")
-	root.AddCommand(
+	addGroup(root, "Write the clients' files",
 		newInitCommand(c),
-		newImportCommand(c),
+		newPlanCommand(c),
 		newRunCommand(c),
-		newPlanCommand(c, "plan [FILE]", "Show what run would change, and change nothing", app.Plan, nil),
-		newPlanCommand(c, "check [FILE]", "Like plan, but exit with 3 if run would change anything", app.Check, errDrift),
+		newCheckCommand(c),
 		newUndoCommand(c),
 		newEjectCommand(c),
-
-		newListCommand(c),
-		newExplainCommand(c),
-		newUseCommand(c),
-
-		newConnectCommand(c),
-		newServeCommand(c),
-		newProbeCommand(c),
-		newDoctorCommand(c),
-		newCallCommand(c),
-		newPsCommand(c),
-		newStopCommand(c),
-		newStatsCommand(c),
-
+	)
+	addGroup(root, "Change the servers",
 		newSearchCommand(c),
 		newAddCommand(c),
 		newRemoveCommand(c),
 		newUpdateCommand(c),
-		newSwitchCommand(c, "enable NAME...", "Switch servers on, then run", true),
-		newSwitchCommand(c, "disable NAME...", "Switch servers off, then run", false),
+		newImportCommand(c),
+		newSwitchCommand(c, "enable", "Switch servers on, then run", true),
+		newSwitchCommand(c, "disable", "Switch servers off, then run", false),
+		newUseCommand(c),
 		newFmtCommand(c),
-
-		newPluginCommand(c),
-
+	)
+	addGroup(root, "Look and test",
+		newListCommand(c),
+		newExplainCommand(c),
+		newProbeCommand(c),
+		newCallCommand(c),
+		newDoctorCommand(c),
+		newStatsCommand(c),
+	)
+	addGroup(root, "Keep logins and secrets",
 		newLoginCommand(c),
 		newLogoutCommand(c),
 		newSecretCommand(c),
-
+	)
+	addGroup(root, "Run servers",
+		newConnectCommand(c),
+		newServeCommand(c),
+		newPsCommand(c),
+		newStopCommand(c),
+	)
+	other := addGroup(root, "Other",
+		newPluginCommand(c),
 		newVersionCommand(c),
 	)
+	root.SetHelpCommandGroupID(other)
+	root.SetCompletionCommandGroupID(other)
+	c.completeFlags(root)
 	markFailures(root)
 	return root
+}
+
+// addGroup adds commands under one heading of the help, and returns the group's ID.
+func addGroup(root *cobra.Command, task string, commands ...*cobra.Command) string {
+	root.AddGroup(&cobra.Group{ID: task, Title: task + ":"})
+	for _, command := range commands {
+		command.GroupID = task
+	}
+	root.AddCommand(commands...)
+	return task
 }
 
 // execute runs a command line, and turns its error into a message and an exit code.
@@ -118,9 +139,10 @@ func version() string {
 
 func newVersionCommand(c *cli) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "version",
-		Short: "Print mcpipe's version",
-		Args:  cobra.NoArgs,
+		Use:     "version",
+		Short:   "Print mcpipe's version",
+		Example: `  mcpipe version`,
+		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			versions := struct {
 				app.Envelope

@@ -18,8 +18,10 @@ func newPluginCommand(c *cli) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plugin",
 		Short: "List, write and check loaders and emitters",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Example: `  mcpipe plugin list
+  mcpipe plugin new loader acme --sdk ~/mcpipe`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newPluginListCommand(c), newPluginNewCommand(c), newPluginTestCommand(c))
 	return cmd
@@ -101,7 +103,9 @@ func newPluginListCommand(c *cli) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list [NAME]",
 		Short: "List the plugins with their options, or explain those of one name",
-		Args:  takes(0, 1),
+		Example: `  mcpipe plugin list
+  mcpipe plugin list github`,
+		Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			path, err := c.optionalPipelinePath()
 			if err != nil {

@@ -25,7 +25,7 @@ func newProbeCommand(c *cli) *cobra.Command {
   mcpipe probe db --as codex
   mcpipe probe --url https://docs.example.com/mcp --token-env DOCS_TOKEN
   mcpipe probe --env LEVEL=debug -- npx -y @modelcontextprotocol/server-everything`,
-		ValidArgsFunction: c.completeServers,
+		ValidArgsFunction: c.completeNames(serverNames),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			options.Direct, options.Names, err = direct.server(c, cmd, args)
 			if err := cmp.Or(err, checkTimeout(cmd, options.Timeout)); err != nil {

@@ -17,7 +17,16 @@ import (
 func newRunCommand(c *cli) *cobra.Command {
 	options := pipeline.RunOptions{ProbeProgress: c.probeProgress()}
 	var watch bool
-	cmd := &cobra.Command{Use: "run [FILE]", Short: "Load the pipeline's servers and write every client's file", Args: c.takeFile}
+	cmd := &cobra.Command{
+		Use:   "run [FILE]",
+		Short: "Write every client's file",
+		Example: `  mcpipe run
+  mcpipe run --target cursor  # one client only
+  mcpipe run -g               # your own pipeline, for all projects
+  mcpipe run --recursive      # every package of a monorepo
+  mcpipe run --watch`,
+		Args: c.takeFile,
+	}
 	cmd.RunE = c.onPipeline(&options.Path, func(ctx context.Context, _ []string) error {
 		if !watch {
 			return c.showRun(app.Run(ctx, c.env, options))
@@ -74,7 +83,12 @@ func summarize(entries []app.EntryChange) string {
 
 func newUndoCommand(c *cli) *cobra.Command {
 	var path string
-	cmd := &cobra.Command{Use: "undo [FILE]", Short: "Put back the files of the last run, unless they changed since", Args: c.takeFile}
+	cmd := &cobra.Command{
+		Use:     "undo [FILE]",
+		Short:   "Put back the files of the last run, unless they changed since",
+		Example: `  mcpipe undo`,
+		Args:    c.takeFile,
+	}
 	cmd.RunE = c.onPipeline(&path, func(ctx context.Context, _ []string) error {
 		undone, err := app.Undo(ctx, c.env, path)
 		return c.show(undone, err, func() {
@@ -93,11 +107,29 @@ func newUndoCommand(c *cli) *cobra.Command {
 	return cmd
 }
 
-// newPlanCommand makes plan or check. onDrift ends it when a run would change something.
-func newPlanCommand(c *cli, use, short string, call app.RunFunc, onDrift error) *cobra.Command {
+func newPlanCommand(c *cli) *cobra.Command {
+	return c.showsPlan(app.Plan, nil, &cobra.Command{
+		Use:   "plan [FILE]",
+		Short: "Show what run would change, and change nothing",
+		Example: `  mcpipe plan
+  mcpipe plan --target codex`,
+	})
+}
+
+func newCheckCommand(c *cli) *cobra.Command {
+	return c.showsPlan(app.Check, errDrift, &cobra.Command{
+		Use:   "check [FILE]",
+		Short: "Like plan, but exit with 3 if run would change anything",
+		Example: `  mcpipe check
+  mcpipe check --offline --target claude-code --target cursor`,
+	})
+}
+
+// showsPlan completes the command plan or check. onDrift ends it when a run would change something.
+func (c *cli) showsPlan(call app.RunFunc, onDrift error, cmd *cobra.Command) *cobra.Command {
 	var options pipeline.RunOptions
 	printPlan := func(changes app.Changes) { c.printPlan(changes, "mcpipe run") }
-	cmd := &cobra.Command{Use: use, Short: short, Args: c.takeFile}
+	cmd.Args = c.takeFile
 	cmd.RunE = c.onPipeline(&options.Path, func(ctx context.Context, _ []string) error {
 		changes, err := call(ctx, c.env, options)
 		err = c.show(changes, err, func() { printPlan(changes) })
@@ -115,7 +147,7 @@ func (c *cli) addPlanFlags(cmd *cobra.Command, options *pipeline.RunOptions) {
 	// These commands are short, so they spend memory to skip most garbage collections. A bridge must stay small.
 	cmd.PreRun = func(*cobra.Command, []string) { debug.SetGCPercent(800) }
 	cmd.Flags().BoolVar(&options.Force, "force", false, "replace entries that are not mcpipe's when they have a wanted name")
-	cmd.Flags().StringSliceVar(&options.Targets, "target", nil, "only the target of this type or label; may be repeated")
+	cmd.Flags().StringSliceVar(&options.Targets, "target", nil, "only this `TARGET`, by its type or label (may be repeated)")
 	c.addJSONFlag(cmd)
 }
 

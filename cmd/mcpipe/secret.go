@@ -18,6 +18,8 @@ func newSecretCommand(c *cli) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "secret",
 		Short: `Keep values in the system's keyring, for secret("NAME")`,
+		Example: `  mcpipe secret set docs-token
+  mcpipe secret list`,
 		// cobra's own message would quote the argument, which may be a value.
 		Args: cobra.ArbitraryArgs,
 		RunE: func(*cobra.Command, []string) error { return usagef("write `mcpipe secret set|list|remove [NAME]`") },
@@ -33,6 +35,9 @@ func newSecretSetCommand(c *cli) *cobra.Command {
 	return &cobra.Command{
 		Use:   "set NAME",
 		Short: "Store a value, from a hidden prompt or from stdin",
+		Example: `  mcpipe secret set docs-token
+  mcpipe secret set docs-token < token.txt`,
+		ValidArgsFunction: firstOnly(c.completeSecrets),
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 1 {
 				return usagef("a secret's value is never an argument: type it at the prompt, or pipe it in")
@@ -89,9 +94,10 @@ func (c *cli) readSecret(ctx context.Context, name string) (string, error) {
 
 func newSecretListCommand(c *cli) *cobra.Command {
 	return &cobra.Command{
-		Use:   "list",
-		Short: "Name the stored secrets",
-		Args:  takes(0, 0),
+		Use:     "list",
+		Short:   "Name the stored secrets",
+		Example: `  mcpipe secret list`,
+		Args:    takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			stored, err := app.ListSecrets(c.env)
 			return c.show(stored, err, func() {
@@ -111,9 +117,11 @@ func newSecretListCommand(c *cli) *cobra.Command {
 
 func newSecretRemoveCommand(c *cli) *cobra.Command {
 	return &cobra.Command{
-		Use:   "remove NAME",
-		Short: "Delete a stored secret",
-		Args:  takes(1, 1),
+		Use:               "remove NAME",
+		Short:             "Delete a stored secret",
+		Example:           `  mcpipe secret remove docs-token`,
+		ValidArgsFunction: firstOnly(c.completeSecrets),
+		Args:              takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			removed, err := app.RemoveSecret(cmd.Context(), c.env, args[0])
 			return c.show(removed, err, func() { c.printf("Removed the secret %s.\n", removed.Name) })

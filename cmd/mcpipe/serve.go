@@ -78,8 +78,9 @@ func newConnectCommand(c *cli) *cobra.Command {
 		Short: "Offer one server over stdio, for a client",
 		Long: "Offer one server over stdio. Clients run this for a server that their own file cannot express.\n" +
 			"A plain command takes this process's place; any other server is proxied.",
+		Example:           `  mcpipe connect db`,
 		Args:              takes(1, 1),
-		ValidArgsFunction: c.completeServers,
+		ValidArgsFunction: firstOnly(c.completeNames(serverNames)),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			options := app.ConnectOptions{Name: args[0], Stdio: c.stdio(), ServerStderr: c.stderr, Exec: c.execServer}
 			options.Path, err = c.bridgePath(cmd.Context(), &options.Stdio)

@@ -12,9 +12,15 @@ import (
 )
 
 // newSwitchCommand makes enable or disable.
-func newSwitchCommand(c *cli, use, short string, enabled bool) *cobra.Command {
+func newSwitchCommand(c *cli, name, short string, enabled bool) *cobra.Command {
 	options := app.SwitchOptions{Enabled: enabled}
-	cmd := &cobra.Command{Use: use, Short: short, Args: takes(1, math.MaxInt), ValidArgsFunction: c.completeServers}
+	cmd := &cobra.Command{
+		Use:               name + " NAME...",
+		Short:             short,
+		Example:           "  mcpipe " + name + " db docs\n  mcpipe " + name + " jira --local  # for you alone",
+		Args:              takes(1, math.MaxInt),
+		ValidArgsFunction: c.completeNames(serverNames),
+	}
 	cmd.RunE = c.onPipeline(&options.Path, func(ctx context.Context, names []string) error {
 		options.Names = names
 		edited, err := app.Switch(ctx, c.env, options)

@@ -17,10 +17,12 @@ func newUpdateCommand(c *cli) *cobra.Command {
 	var path string
 	var options install.UpdateOptions
 	cmd := &cobra.Command{
-		Use:               "update [NAME]",
-		Short:             "Move pinned versions and commits to the latest, and show what changed",
+		Use:   "update [NAME]",
+		Short: "Move pinned versions and commits to the latest",
+		Example: `  mcpipe update --dry-run  # show what would change
+  mcpipe update company    # one include, source or server`,
 		Args:              takes(0, 1),
-		ValidArgsFunction: c.completeServers,
+		ValidArgsFunction: firstOnly(c.completeNames(pinnedNames)),
 		PreRunE:           func(*cobra.Command, []string) error { return refuseNegative("--timeout", options.Timeout) },
 		RunE: c.onPipeline(&path, func(ctx context.Context, args []string) error {
 			options.Name = cmp.Or(args...)

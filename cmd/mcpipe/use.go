@@ -17,9 +17,13 @@ func newUseCommand(c *cli) *cobra.Command {
 	var none bool
 	cmd := &cobra.Command{
 		Use:   "use [PROFILE]",
-		Short: "Choose a profile for this checkout and run, or list the profiles",
+		Short: "Choose a profile and run, or list the profiles",
 		Long:  "Choose a profile for this checkout, and run. The choice is yours alone: no file that git tracks changes.\nWith no name, list the profiles.",
-		Args:  takes(0, 1),
+		Example: `  mcpipe use
+  mcpipe use prod
+  mcpipe use --none`,
+		ValidArgsFunction: firstOnly(c.completeNames(profileNames)),
+		Args:              takes(0, 1),
 		PreRunE: func(_ *cobra.Command, args []string) error {
 			if none && len(args) > 0 {
 				return usagef("name a profile or give --none, not both")

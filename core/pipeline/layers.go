@@ -49,7 +49,7 @@ func (l layers) configs() (configs []*config.Pipeline) {
 func readLayers(ctx context.Context, options Options, parsed *config.Pipeline, lock *state.Lock, store state.Store) (layers, sdk.Diagnostics) {
 	var l layers
 	var err error
-	resolving := include.Options{Pins: lock.Includes, Unpin: options.UnpinInclude, CacheDir: options.Dirs.Cache, Offline: options.Offline}
+	resolving := include.Options{Pins: lock.Includes, Unpin: options.UnpinInclude, CacheDir: options.Dirs.Cache, Offline: options.Offline, NoFetch: options.noFetch}
 	l.team, err = include.Resolve(ctx, parsed, resolving)
 	if err == nil {
 		l.personal, err = store.ReadPersonal()

@@ -42,6 +42,8 @@ type Options struct {
 	UnpinInclude func(name string) bool
 
 	recovered recovered
+	// noFetch is [include.Options.NoFetch].
+	noFetch bool
 }
 
 // Loaded is a pipeline after merge. No plugin is running any more.

@@ -2,14 +2,12 @@ package pipeline
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/mcpipe/mcpipe/core/builtin"
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/merge"
 	"github.com/mcpipe/mcpipe/core/pipeline/normalize"
-	"github.com/mcpipe/mcpipe/core/pipeline/state"
 	"github.com/mcpipe/mcpipe/internal/suggest"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -60,27 +58,4 @@ func (p *project) enabledBuiltins(layer *config.Pipeline) (servers []config.Serv
 		}
 	}
 	return servers, diagnostics
-}
-
-// KnownNames lists the servers in a pipeline's own blocks and in its lock file, and starts nothing.
-func KnownNames(path string) []string {
-	var names []string
-	for _, file := range []string{path, config.LocalPath(path)} {
-		if parsed, _ := config.Read(file); parsed != nil {
-			for _, server := range parsed.Servers {
-				names = append(names, server.Name)
-			}
-		}
-	}
-	if lock, err := state.ReadLock(path, nil); err == nil {
-		for _, included := range lock.Includes {
-			names = slices.AppendSeq(names, maps.Keys(included.Servers))
-		}
-		for _, file := range lock.Files {
-			for _, entry := range file.Entries {
-				names = append(names, entry.Server)
-			}
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
 }

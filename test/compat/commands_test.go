@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	commandList = regexp.MustCompile(`(?s)Available Commands:\n(.*?)\n\n`)
+	commandLine = regexp.MustCompile(`(?m)^  ([a-z]+) +[A-Z]`)
 	flagLine    = regexp.MustCompile(`(?m)^(?:  (-\w), |      )(--[\w-]+)`)
 )
 
@@ -54,11 +54,8 @@ func (p *project) help(command []string) string {
 // commandTree lists a command, and then all below it.
 func (p *project) commandTree(command []string) [][]string {
 	tree := [][]string{command}
-	for _, list := range commandList.FindAllStringSubmatch(p.help(command), -1) {
-		for line := range strings.Lines(list[1]) {
-			child := slices.Concat(command, strings.Fields(line)[:1])
-			tree = append(tree, p.commandTree(child)...)
-		}
+	for _, child := range commandLine.FindAllStringSubmatch(p.help(command), -1) {
+		tree = append(tree, p.commandTree(slices.Concat(command, child[1:]))...)
 	}
 	return tree
 }

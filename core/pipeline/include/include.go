@@ -30,6 +30,8 @@ const (
 	fetchTimeout = 5 * time.Minute
 )
 
+var errNotFetched = errors.New("it is not on this machine")
+
 // File is a pipeline file with the files that it includes.
 type File struct {
 	// Config is nil for an include that failed.
@@ -71,6 +73,8 @@ type Options struct {
 	Unpin    func(name string) bool
 	CacheDir string
 	Offline  bool
+	// NoFetch is stricter than Offline: it runs no git, even for a local repository, and opens no Windows share.
+	NoFetch bool
 }
 
 // Resolve reads all that a pipeline includes. An include that fails is a [File] with
@@ -160,6 +164,9 @@ func (r *resolver) locate(ctx context.Context, file *File, chain []*File) (err e
 	parent := chain[len(chain)-1]
 	block := file.Block
 	place := block.Path
+	if r.NoFetch && strings.HasPrefix(filepath.VolumeName(place), `\\`) {
+		return errNotFetched
+	}
 	if block.Git != "" {
 		if err := r.fetch(ctx, file, chain); err != nil {
 			return err
@@ -209,6 +216,13 @@ func (r *resolver) fetch(ctx context.Context, file *File, chain []*File) error {
 		CacheDir: filepath.Join(r.CacheDir, "includes"), Offline: r.Offline,
 		Pins: map[string]string{repository.PinKey(): pinned},
 	})
+	if r.NoFetch {
+		if !filepath.IsLocal(pinned) {
+			return errNotFetched
+		}
+		file.Layer.Checkout = safefile.Real(cache.Path("git", pinned))
+		return nil
+	}
 	tree, commit, err := cache.Checkout(ctx, repository, base)
 	if err != nil {
 		return err
