@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,12 +24,16 @@ var runElsewhere = map[string]string{
 //   - Each line of an sh block must exit with 0.
 //   - Each "$ " line of a console block must print the lines under it, on stdout and stderr together.
 //     "..." stands for any text in a line, or alone for any lines. An exit code but 0 must be shown by "$ echo $?".
-//   - A block that follows "`FILE`:" is saved as that file. Files that a page does not show are in [scenes].
+//   - A block that follows "`FILE`:" is saved as that file. After "at the end of `FILE`:" it is appended.
+//   - Files that a page does not show are in [scenes]. A guide must work word for word, so it gets none, and no mock.
 func TestExamples(t *testing.T) {
 	for name, page := range pages(t) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
+			if !strings.HasPrefix(name, "docs/guide-") {
+				w.addMocks()
+			}
 			for _, s := range page {
 				place := name + "#" + s.anchor
 				if runElsewhere[place] != "" {
@@ -69,6 +74,8 @@ func (w *world) follow(b block) {
 				w.t.Fatalf("$ %s\nexited with %d:\n%s", line, w.exitCode, output)
 			}
 		}
+	case b.appends:
+		w.save(b.file, w.Read(b.file)+b.body)
 	case b.file != "":
 		w.save(b.file, b.body)
 	case slices.Contains([]string{"hcl", "json", "go", "ts"}, b.language):
@@ -115,7 +122,7 @@ func TestShows(t *testing.T) {
 }
 
 // word matches one word of the little shell syntax that examples may use, so that no shell is needed to run them.
-var word = regexp.MustCompile(`^(?:#.*|'([^']*)'|(\$\?|[<>&]|[\w./:=@,+-]+))(?:\s+|$)`)
+var word = regexp.MustCompile(`^(?:#.*|'([^']*)'|"([\w .-]*)"|(\$\?|[<>&]|[\w./:=@,+-]+))(?:\s+|$)`)
 
 func (w *world) split(line string) (words []string) {
 	for rest := strings.TrimSpace(line); rest != ""; {
@@ -124,7 +131,7 @@ func (w *world) split(line string) (words []string) {
 			w.t.Fatalf("cannot run %q: this syntax is not known: %s", line, rest)
 		}
 		if rest[0] != '#' {
-			words = append(words, found[1]+found[2])
+			words = append(words, found[1]+found[2]+found[3])
 		}
 		rest = rest[len(found[0]):]
 	}
@@ -143,14 +150,31 @@ func (w *world) run(line string) string {
 		return fmt.Sprintln(last)
 	case words[0] == "cat" && len(words) == 2:
 		return w.toShown(w.Read(words[1]))
+	case words[0] == "mkdir" && len(words) == 2:
+		must(w.t, os.Mkdir(w.Path(words[1]), 0o755))
+		return ""
+	case words[0] == "cd" && len(words) == 2:
+		w.Dir = w.Path(words[1])
+		return ""
+	case words[0] == "git":
+		return w.git(words[1:])
 	case words[0] != "mcpipe" || len(words) == 1:
 		w.t.Fatalf("cannot run %q", line)
 	case words[len(words)-1] == "&":
 		return w.toShown(w.listen(words[1 : len(words)-1]))
-	case words[1] == "connect", words[1] == "serve":
+	case words[1] == "connect" && !slices.Contains(words, "--pipeline"), words[1] == "serve":
 		words = append([]string{"mcpipe", "probe", "--"}, words...) // plays the client
 	}
 	return w.toShown(w.mcpipe(words[1:]))
+}
+
+func (w *world) git(args []string) string {
+	cmd := w.Program("git", append([]string{"-c", "user.name=Reader", "-c", "user.email=reader@example.com"}, args...)...)
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		w.t.Fatalf("git %q: %v\n%s", args, err, output)
+	}
+	return string(output)
 }
 
 func (w *world) mcpipe(args []string) string {

@@ -26,12 +26,14 @@ type block struct {
 	body     string
 	// file is set when the text before the block ends in "`FILE`:".
 	file string
+	// appends is set when that text ends in "at the end of `FILE`:".
+	appends bool
 }
 
 var (
 	fence       = regexp.MustCompile("^( *)(?:```+|~~~+)(.*)")
 	heading     = regexp.MustCompile(`^#+ (.*)`)
-	fileName    = regexp.MustCompile("`([\\w./-]*\\.\\w+)`:\\s*$")
+	fileName    = regexp.MustCompile("(at the end of\\s)?`([\\w./-]*\\.\\w+)`:\\s*$")
 	punctuation = regexp.MustCompile(`[^\w -]`)
 )
 
@@ -62,7 +64,8 @@ func parse(page string) []section {
 			s.blocks = append(s.blocks, block{language: mark[2]})
 			open, indent = &s.blocks[len(s.blocks)-1], mark[1]
 			if name := fileName.FindStringSubmatch(s.prose); name != nil {
-				open.file = name[1]
+				open.appends = name[1] != ""
+				open.file = name[2]
 			}
 			s.prose += "(block)\n"
 		case heading.MatchString(line):
@@ -126,20 +129,17 @@ func TestLinksResolve(t *testing.T) {
 // flagsOf reads a command's --help, and notes its own flags and those of the commands below it.
 func flagsOf(p *testkit.Project, command string, flags map[string][]string) {
 	help := p.Run(0, append(strings.Fields(command)[1:], "--help")...).Stdout
-	part := func(title string) string {
-		_, rest, _ := strings.Cut(help, "\n"+title+":\n")
-		rest, _, _ = strings.Cut(rest, "\n\n")
-		return rest
-	}
+	_, own, _ := strings.Cut(help, "\nFlags:\n")
+	own, _, _ = strings.Cut(own, "\n\n")
 	flags[command] = nil
-	for _, flag := range regexp.MustCompile(`(?m)^ +(?:-\w, )?(--[\w-]+)`).FindAllStringSubmatch(part("Flags"), -1) {
+	for _, flag := range regexp.MustCompile(`(?m)^ +(?:-\w, )?(--[\w-]+)`).FindAllStringSubmatch(own, -1) {
 		if flag[1] != "--help" || command == "mcpipe" {
 			flags[command] = append(flags[command], flag[1])
 		}
 	}
-	for line := range strings.Lines(part("Available Commands")) {
+	for _, child := range regexp.MustCompile(`(?m)^  ([a-z]+) +[A-Z]`).FindAllStringSubmatch(help, -1) {
 		if command != "mcpipe completion" {
-			flagsOf(p, command+" "+strings.Fields(line)[0], flags)
+			flagsOf(p, command+" "+child[1], flags)
 		}
 	}
 }

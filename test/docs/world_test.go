@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -49,61 +50,73 @@ func scenes(t *testing.T) map[string]files {
 		"docs/doctor.md#why-a-server-fails-in-a-client": {
 			"pipeline.hcl": "server \"aws\" { command = \"aws-mcp\" }\ntarget \"claude-code\" { scope = \"user\" }\ntarget \"codex\" { scope = \"user\" }\n",
 		},
+		"docs/troubleshooting.md#a-server-does-not-start":     {"pipeline.hcl": "server \"db\" { command = \"db-mcp\" }\ntarget \"cursor\" {}\n"},
+		"docs/troubleshooting.md#run-will-not-write-a-file":   {".cursor/mcp.json": `{"mcpServers": {"db": {"command": "old-db"}}}`},
+		"docs/troubleshooting.md#the-pipeline-does-not-parse": {"pipeline.hcl": "server \"db\" {\n  command = \"db-mcp\"\n  args = [\"${TOKEN}\"]\n}\n"},
 		"docs/ci.md#use-in-ci": {
 			"pipeline.hcl": "server \"docs\" { url = \"https://docs.example.com/mcp\" }\ntarget \"claude-code\" {}\ntarget \"cursor\" {}\n",
 		},
 	}
 }
 
-// A world is a scratch project, with mocks on loopback for the hosts that the docs name and stand-ins for the programs.
+// A world is the scratch project in which a page is followed.
 type world struct {
 	*testkit.Project
 	t *testing.T
 	// addresses maps each address and folder that the docs show to the one in use here.
 	addresses map[string]string
-	exitCode  int
+	// programs is the folder on PATH beside mcpipe's.
+	programs string
+	exitCode int
 }
 
+// newWorld has only mcpipe and git, and fails the test if either uses the network.
 func newWorld(t *testing.T) *world {
-	serve := func(handler http.Handler) string {
-		server := httptest.NewServer(handler)
-		t.Cleanup(server.Close)
-		return server.URL
-	}
-	issuer := oauthtest.New(t, grants("assertion", "the-vouching-grant", "the-access-token"))
-	docs := mcptest.Fake{Tools: `[{"name":"search","description":"Search the handbook.","inputSchema":{"type":"object"}},
-		{"name":"edit","description":"Change a page.","inputSchema":{"type":"object"}}]`}
-	storybooks := filepath.Join(testkit.Root(), "test", "storybook", "testdata")
-	w := &world{Project: testkit.NewProject(t, nil), t: t, addresses: map[string]string{
-		"https://docs.example.com":   serve(docs),
-		"https://crm.example.com":    serve(issuer.Protect(mcptest.Fake{})),
-		"https://idp.example.com":    oauthtest.New(t, grants("subject_token", "the-id-token", "the-vouching-grant")).URL,
-		"https://design.example.com": serve(issuer.Protect(http.FileServer(http.Dir(storybooks)))),
-		"http://localhost:6006":      serve(http.FileServer(http.Dir(filepath.Join(storybooks, "app")))),
-	}}
-
-	w.addresses["/home/you/shop"] = w.Dir
-
-	self, err := os.Executable()
-	must(t, err)
-	programs := t.TempDir()
-	for name := range standIns {
-		must(t, os.Symlink(self, filepath.Join(programs, name+filepath.Ext(strings.TrimSuffix(self, ".test")))))
-	}
+	w := &world{Project: testkit.NewProject(t, nil), t: t, programs: t.TempDir()}
+	w.addresses = map[string]string{"/home/you/shop": w.Dir}
 	git, err := exec.LookPath("git")
 	must(t, err)
-	must(t, os.Symlink(git, filepath.Join(programs, filepath.Base(git))))
-	registry := sourcetest.NewRegistry(t, `{"name": "com.example/tickets", "version": "1.4.0", "description": "Read and file tickets",
-		"remotes": [{"type": "streamable-http", "url": "https://tickets.example.com/mcp"}]}`)
-	outside := serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	must(t, os.Symlink(git, filepath.Join(w.programs, filepath.Base(git))))
+	outside := w.serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		t.Errorf("an example reaches %s, which has no mock", r.Host)
 		w.WriteHeader(http.StatusForbidden)
 	}))
 	w.Env = append(w.Env,
-		"PATH="+programs+string(os.PathListSeparator)+filepath.Dir(testkit.Build(t, "./cmd/mcpipe")),
-		"HTTP_PROXY="+outside, "HTTPS_PROXY="+outside, "MCPIPE_REGISTRY="+registry.URL, "MCPIPE_PLUGIN_TIMEOUT=5m", "BROWSER=browser",
-		"AWS_PROFILE=work", "DOCS_TOKEN=the-docs-token", "ID_TOKEN=the-id-token", "CRM_SECRET="+oauthtest.ClientSecret)
+		"PATH="+w.programs+string(os.PathListSeparator)+filepath.Dir(testkit.Build(t, "./cmd/mcpipe")),
+		"HTTP_PROXY="+outside, "HTTPS_PROXY="+outside, "https_proxy="+outside, "MCPIPE_PLUGIN_TIMEOUT=5m", "GIT_CONFIG_NOSYSTEM=1")
 	return w
+}
+
+func (w *world) serve(handler http.Handler) string {
+	server := httptest.NewServer(handler)
+	w.t.Cleanup(server.Close)
+	return server.URL
+}
+
+// addMocks adds the hosts, programs and variables that the reference pages name.
+func (w *world) addMocks() {
+	t := w.t
+	issuer := oauthtest.New(t, grants("assertion", "the-vouching-grant", "the-access-token"))
+	docs := mcptest.Fake{Tools: `[{"name":"search","description":"Search the handbook.","inputSchema":{"type":"object"}},
+		{"name":"edit","description":"Change a page.","inputSchema":{"type":"object"}}]`}
+	storybooks := filepath.Join(testkit.Root(), "test", "storybook", "testdata")
+	maps.Copy(w.addresses, map[string]string{
+		"https://docs.example.com":   w.serve(docs),
+		"https://crm.example.com":    w.serve(issuer.Protect(mcptest.Fake{})),
+		"https://idp.example.com":    oauthtest.New(t, grants("subject_token", "the-id-token", "the-vouching-grant")).URL,
+		"https://design.example.com": w.serve(issuer.Protect(http.FileServer(http.Dir(storybooks)))),
+		"http://localhost:6006":      w.serve(http.FileServer(http.Dir(filepath.Join(storybooks, "app")))),
+	})
+
+	self, err := os.Executable()
+	must(t, err)
+	for name := range standIns {
+		must(t, os.Symlink(self, filepath.Join(w.programs, name+filepath.Ext(strings.TrimSuffix(self, ".test")))))
+	}
+	registry := sourcetest.NewRegistry(t, `{"name": "com.example/tickets", "version": "1.4.0", "description": "Read and file tickets",
+		"remotes": [{"type": "streamable-http", "url": "https://tickets.example.com/mcp"}]}`)
+	w.Env = append(w.Env, "MCPIPE_REGISTRY="+registry.URL, "BROWSER=browser",
+		"AWS_PROFILE=work", "DOCS_TOKEN=the-docs-token", "ID_TOKEN=the-id-token", "CRM_SECRET="+oauthtest.ClientSecret)
 }
 
 // grants makes an authorization server answer a token request that has this parameter, as in cross-app access.
