@@ -22,7 +22,7 @@ type commandLine struct {
 }
 
 func (p pkg) sortArguments() commandLine {
-	r := runnerFor(p.kind)
+	r := launcherFor(p.kind)
 	runtimeArgs := numbered(p.runtimeArgs)
 	line := commandLine{args: numbered(p.args)}
 	if end := p.endOfRunnerWords(line.args); !slices.ContainsFunc(runtimeArgs, p.isFromFlag) {
@@ -35,12 +35,12 @@ func (p pkg) sortArguments() commandLine {
 		switch {
 		case p.isNamedBy(f) && len(line.trailing) == 0 && !slices.ContainsFunc(line.flags, p.isFromFlag):
 			line.named = f.text()
-		case behind && (p.kind != "oci" || line.named != "" || !r.isOption(flag)):
+		case behind && (p.kind != "oci" || line.named != "" || !r.IsOption(flag)):
 			line.trailing = append(line.trailing, f)
 		case p.isRunnerWord(f):
 		case flag == "":
 			line.trailing = append(line.trailing, f)
-		case r.isSwitch(flag) || r.isOption(flag):
+		case r.IsSwitch(flag) || r.IsOption(flag):
 			line.flags = append(line.flags, f)
 		case len(line.strays) == 0 && p.kind == "pypi" && flag == "-m":
 			line.trailing = append(line.trailing, f)
@@ -62,13 +62,13 @@ func numbered(fields []field) []field {
 
 // endOfRunnerWords counts the package arguments that repeat the runner's part of the line, up to the package's name.
 func (p pkg) endOfRunnerWords(args []field) int {
-	r := runnerFor(p.kind)
+	r := launcherFor(p.kind)
 	at := slices.IndexFunc(args, p.isNamedBy)
 	if at < 0 {
 		return 0
 	}
 	for _, f := range r.pairFlags(args[:at]) {
-		if !p.isRunnerWord(f) && !r.isSwitch(f.flag()) && (p.kind != "oci" || !r.isOption(f.flag())) {
+		if !p.isRunnerWord(f) && !r.IsSwitch(f.flag()) && (p.kind != "oci" || !r.IsOption(f.flag())) {
 			return 0
 		}
 	}
@@ -76,13 +76,13 @@ func (p pkg) endOfRunnerWords(args []field) int {
 }
 
 // pairFlags makes one argument of an option and the word that is its value, and two of a switch and a word given as its value.
-func (r runner) pairFlags(fields []field) []field {
+func (r launcher) pairFlags(fields []field) []field {
 	var paired []field
 	for i := 0; i < len(fields); i++ {
 		f := fields[i]
 		flag := f.flag()
 		switch hasValue := f.named && (f.text() != "" || f.hint != ""); {
-		case r.isOption(flag) && !hasValue && i+1 < len(fields) && fields[i+1].flag() == "":
+		case r.IsOption(flag) && !hasValue && i+1 < len(fields) && fields[i+1].flag() == "":
 			i++
 			value := fields[i]
 			value.hint = cmp.Or(value.hint, value.name)
@@ -90,11 +90,11 @@ func (r runner) pairFlags(fields []field) []field {
 			value.named = true
 			value.paired = true
 			paired = append(paired, value)
-		case r.isSwitch(flag) && f.named && f.text() == "":
+		case r.IsSwitch(flag) && f.named && f.text() == "":
 			f.boolean = true
 			paired = append(paired, f)
-		case r.isSwitch(flag) && f.named && f.text() == "false":
-		case r.isSwitch(flag) && f.named:
+		case r.IsSwitch(flag) && f.named && f.text() == "false":
+		case r.IsSwitch(flag) && f.named:
 			paired = append(paired, field{value: &flag})
 			if f.text() != "true" {
 				paired = append(paired, field{value: new(f.text()), slots: f.slots, required: f.required})
@@ -130,7 +130,7 @@ func (p pkg) isRunnerWord(f field) bool {
 	if p.kind == "oci" {
 		return slices.Contains(strings.Fields("docker run -i --interactive --rm -t --tty -it -ti -d --detach"), word)
 	}
-	return word == runnerFor(p.kind).command
+	return word == launcherFor(p.kind).command
 }
 
 // isFromFlag reports whether a flag names the package, so that the first word is a program inside it.

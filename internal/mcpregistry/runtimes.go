@@ -4,61 +4,45 @@ import (
 	"fmt"
 	"regexp"
 	"runtime"
-	"slices"
-	"strings"
+
+	"github.com/mcpipe/mcpipe/internal/runner"
 )
 
-// runner is the program that fetches and starts one kind of package.
-type runner struct {
+// launcher is the program that fetches and starts one kind of package.
+type launcher struct {
 	command string
 	// hints maps each runtimeHint to the command that honours it. A hint is never run as it stands.
 	hints map[string]string
-	// switches and options are its flags without and with a value, between spaces.
-	switches, options string
+	runner.Flags
 }
 
-func runnerFor(kind string) runner {
+func launcherFor(kind string) launcher {
 	switch kind {
 	case "npm":
-		return runner{
+		return launcher{
 			command: "npx",
 			hints:   map[string]string{"npm": "npx", "node": "npx", "bun": "bunx", "bunx": "bunx"},
-			switches: `-y --yes --no --no-install -q --quiet -s --silent --offline --prefer-offline --prefer-online
-				--ignore-scripts --legacy-peer-deps --bun`,
-			options: `-p --package -c --call --registry --node-options --cache --userconfig --loglevel --prefix`,
+			Flags:   runner.NPX(),
 		}
 	case "pypi":
-		return runner{
+		return launcher{
 			command: "uvx",
 			hints:   map[string]string{"uv": "uvx", "python": "uvx", "python3": "uvx", "pip": "uvx", "pipx": "uvx"},
-			switches: `-q --quiet -v --verbose -U --upgrade -n --no-cache --isolated --refresh --reinstall --offline --native-tls
-				--no-progress --no-config --no-build --no-binary --managed-python --no-managed-python --no-python-downloads --compile-bytecode`,
-			options: `--from -w --with --with-editable --with-requirements -p --python --python-preference --index --default-index -i --index-url
-				--extra-index-url --index-strategy -f --find-links -c --constraints --overrides --env-file --prerelease --resolution
-				--exclude-newer --refresh-package -P --upgrade-package --cache-dir --directory --torch-backend --link-mode --color`,
+			Flags:   runner.UVX(),
 		}
 	case "oci":
-		return runner{
+		return launcher{
 			command: "docker",
 			hints:   map[string]string{"podman": "podman"},
-			switches: `-i --interactive -t --tty -it -ti -d --detach --rm --init --read-only --privileged -P --publish-all -q --quiet
-				--no-healthcheck --oom-kill-disable`,
-			options: `-e --env --env-file -v --volume --volumes-from --mount --tmpfs -p --publish --expose --name --network --net --network-alias
-				--add-host --dns --dns-search -h --hostname -u --user --userns --group-add -w --workdir --entrypoint --platform --pull -l --label
-				-m --memory --memory-swap --cpus --cpu-shares --cpuset-cpus --gpus --device --runtime --shm-size --ulimit --pids-limit --pid --ipc
-				--uts --cgroupns --cap-add --cap-drop --security-opt --sysctl --restart --stop-signal --stop-timeout --log-driver --log-opt -a --attach`,
+			Flags:   runner.Docker(),
 		}
 	}
-	return runner{command: "dnx", hints: map[string]string{"dotnet": "dnx"}}
+	return launcher{command: "dnx", hints: map[string]string{"dotnet": "dnx"}}
 }
-
-func (r runner) isSwitch(flag string) bool { return slices.Contains(strings.Fields(r.switches), flag) }
-
-func (r runner) isOption(flag string) bool { return slices.Contains(strings.Fields(r.options), flag) }
 
 // command returns the program that starts the package.
 func (p pkg) command(b *builder) string {
-	r := runnerFor(p.kind)
+	r := launcherFor(p.kind)
 	if command, known := r.hints[p.runtimeHint]; known {
 		return command
 	}

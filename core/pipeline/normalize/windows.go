@@ -23,7 +23,7 @@ func WasUnwrapped(server sdk.Server) bool { return server.Origin.Details[unwrapp
 
 func unwrap(server sdk.Server) sdk.Server {
 	var wrapper string
-	if line := wrappedLine(server); line != nil {
+	if line := WrappedLine(server); line != nil {
 		wrapper = "cmd /c"
 		server.Command, server.Args = line[0], line[1:]
 	}
@@ -41,8 +41,8 @@ func unwrap(server sdk.Server) sdk.Server {
 	return server
 }
 
-// wrappedLine returns what `cmd /c` starts. It is nil if that is more than a program and its arguments.
-func wrappedLine(server sdk.Server) []sdk.Value {
+// WrappedLine returns what `cmd /c` starts. It is nil if that is more than a program and its arguments.
+func WrappedLine(server sdk.Server) []sdk.Value {
 	if ProgramName(server.Command.String()) != "cmd" {
 		return nil
 	}
