@@ -46,6 +46,8 @@ func claudeCode() dialect.Dialect {
 		SharesFileWith: []string{"copilot"},
 		PersonalScope:  scopeLocal,
 		Import:         dialect.Import{Default: true, Folder: ".claude", PluginLoader: "claude-plugin", PluginManifest: ".claude-plugin/plugin.json"},
+
+		BlanketApprovals: claudeApprovals(),
 		Hooks: dialect.Hooks{
 			ForFile: func(d *dialect.Dialect, config *dialect.Config) {
 				if config.Settings.Scope == scopeLocal {

@@ -39,6 +39,8 @@ func codex() dialect.Dialect {
 		// Where "tools" is a table, it holds each tool's approval mode.
 		Import: dialect.Import{ApprovalTables: []string{"tools"}},
 		Hooks:  dialect.Hooks{Read: readCodex, Write: writeCodex, Check: checkCodex, Installed: codexPlugins},
+
+		BlanketApprovals: approvesAllTools("default_tools_approval_mode", "approve"),
 	}
 }
 

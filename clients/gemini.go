@@ -24,6 +24,8 @@ func gemini() dialect.Dialect {
 		// It reads a project's file only when it is started in the project's own folder.
 		CwdFromRoot: true,
 		Hooks:       dialect.Hooks{Read: readGemini, Write: writeGemini, Check: checkGemini, Env: []string{"GEMINI_CLI_TRUST_WORKSPACE"}},
+
+		BlanketApprovals: approvesAllTools("trust", "true"),
 	}
 }
 

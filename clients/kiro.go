@@ -34,6 +34,8 @@ func kiro() dialect.Dialect {
 				}
 			},
 		},
+
+		BlanketApprovals: approvesAllTools("autoApprove", `\*`),
 	}
 }
 

@@ -22,6 +22,8 @@ func qwen() dialect.Dialect {
 		PassesEnv:   true,
 		CwdFromRoot: true, // like Gemini CLI, of which it is a fork
 		Hooks:       dialect.Hooks{Read: readGeminiFamily, Write: writeGeminiFamily, Check: checkQwen},
+
+		BlanketApprovals: approvesAllTools("trust", "true"),
 	}
 }
 

@@ -26,5 +26,7 @@ func roo() dialect.Dialect {
 		Import:   dialect.Import{Approvals: []string{"alwaysAllow"}},
 		Timeouts: dialect.Timeouts{Unit: time.Second, Min: time.Second, Max: time.Hour},
 		Hooks:    dialect.Hooks{Write: requireParsableURL, Check: rejects("Roo Code", comments, trailingCommas, byteOrderMark)},
+
+		BlanketApprovals: approvesAllTools("alwaysAllow", `\*`),
 	}
 }

@@ -39,16 +39,20 @@ type cli struct {
 	// json is the --json flag of the reporting commands.
 	json        bool
 	printedJSON bool
+	format      *ciFormat
 	// unmasked prints the result with its secrets, which only `list --resolve` asks for.
 	unmasked bool
 	// root is the project's folder once it is known. Messages show paths from there.
 	root string
+	// pipeline is the pipeline's path once it is known.
+	pipeline string
 }
 
 func newCLI(stdin, stdout, stderr *os.File) *cli {
 	secrets := &secret.Masker{}
 	env := app.Env{Version: version(), Secrets: secrets, Plugins: builtinPlugins(), Builtins: builtinServers(), ProjectVariables: clients.ProjectVariables()}
-	return &cli{stdin: stdin, stdout: stdout, stderr: secrets.Writer(stderr), terminal: stderr, env: env}
+	format := &ciFormat{stderr: stderr}
+	return &cli{stdin: stdin, stdout: stdout, stderr: secrets.Writer(format), format: format, terminal: stderr, env: env}
 }
 
 // fileFlag is -f. The last one wins.
@@ -130,6 +134,7 @@ func (c *cli) pipelinePath() (path string, err error) {
 	}
 	path, err = config.Find(c.file)
 	if err == nil {
+		c.pipeline = path
 		c.root = filepath.Dir(path)
 	}
 	return path, err

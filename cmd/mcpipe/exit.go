@@ -98,6 +98,7 @@ func (c *cli) reportFailure(ctx context.Context, err error) exitCode {
 	diagnostics := app.DiagnosticsOf(err)
 	c.report(diagnostics)
 	c.printFailureJSON(diagnostics)
+	_ = c.printFormatted(app.NewEnvelope(diagnostics)) // the exit code already says that it failed
 	if stopped, ok := errors.AsType[*pipeline.Stopped](err); ok && stopped.Drift {
 		return errDrift
 	}

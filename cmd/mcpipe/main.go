@@ -35,8 +35,9 @@ func newRootCommand(c *cli) *cobra.Command {
 		Use:   "mcpipe",
 		Short: "Keep one list of MCP servers, and write it to every AI client",
 		Long: "mcpipe keeps your MCP servers in one list, pipeline.hcl, and writes every AI client's file from it.\n" +
-			"Exit codes: 0 done, 1 failed, 2 wrong usage, 3 drift.",
-		Example: `  mcpipe init    # import the servers that this project's clients have
+			"Exit codes: 0 done, 1 failed, 2 wrong usage, 3 drift or findings.",
+		Example: `  mcpipe audit   # look for leaked secrets and risky servers
+  mcpipe init    # import the servers that this project's clients have
   mcpipe plan    # show what would change
   mcpipe run     # write it
   mcpipe doctor  # find out why a server fails in a client`,
@@ -55,7 +56,7 @@ func newRootCommand(c *cli) *cobra.Command {
 		newInitCommand(c),
 		newPlanCommand(c),
 		newRunCommand(c),
-		newCheckCommand(c),
+		c.withFormatFlag(newCheckCommand(c)),
 		newUndoCommand(c),
 		newEjectCommand(c),
 	)
@@ -76,6 +77,7 @@ func newRootCommand(c *cli) *cobra.Command {
 		newProbeCommand(c),
 		newCallCommand(c),
 		newDoctorCommand(c),
+		newAuditCommand(c),
 		newStatsCommand(c),
 	)
 	addGroup(root, "Keep logins and secrets",

@@ -45,7 +45,7 @@ func (c *cli) printResult(r result, printText func()) error {
 		return c.printJSON(r)
 	}
 	printText()
-	return nil
+	return c.printFormatted(r)
 }
 
 // printJSON prints a result with the secrets in its strings masked, and a terminal's control characters escaped.
@@ -69,6 +69,10 @@ func (c *cli) printJSON(result any) error {
 // printf prints part of a result, with secrets masked.
 func (c *cli) printf(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
+	if c.format.name != "" {
+		fmt.Fprint(c.stderr, text)
+		return
+	}
 	if !c.unmasked {
 		text = c.env.Secrets.Hide(text)
 	}

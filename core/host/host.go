@@ -32,6 +32,8 @@ type Host struct {
 	Dir string
 	// PluginDir is the user's plugin folder.
 	PluginDir string
+	// BuiltinsOnly refuses to start any other plugin.
+	BuiltinsOnly bool
 
 	guard guard
 }
@@ -57,6 +59,9 @@ func (h *Host) Start(ctx context.Context, kind sdk.Kind, name string) (*Plugin, 
 
 // StartProgram is [Host.Start] for a program that is already found.
 func (h *Host) StartProgram(ctx context.Context, program Program) (*Plugin, error) {
+	if h.BuiltinsOnly && program.Origin != OriginBuiltin {
+		return nil, fmt.Errorf("the plugin %q was not started, as it is not built in", program.Name)
+	}
 	startTimeout, callTimeout, err := timeouts()
 	if err != nil {
 		return nil, err

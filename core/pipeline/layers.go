@@ -85,8 +85,10 @@ func readLocal(options Options, root string) (*config.Pipeline, sdk.Diagnostics)
 func (l layers) effective() *config.Pipeline {
 	pipeline := *l.team.Config
 	pipeline.Sources = nil
+	pipeline.Ignore = nil
 	for _, layer := range l.configs() {
 		pipeline.Sources = append(pipeline.Sources, layer.Sources...)
+		pipeline.Ignore = append(pipeline.Ignore, layer.Ignore...)
 	}
 	// Included targets start mcpipe in the way that came with them.
 	for _, file := range l.team.All() {

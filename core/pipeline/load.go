@@ -36,6 +36,8 @@ type Options struct {
 	// NoProfile loads the pipeline as if no profile were chosen. TeamOnly also leaves out the personal layer.
 	NoProfile bool
 	TeamOnly  bool
+	// BuiltinsOnly fails each source whose plugin is not built in, so that no program of the project's runs.
+	BuiltinsOnly bool
 	// Unpin, if set, picks the sources that are loaded without their pins.
 	Unpin func(config.Source) bool
 	// UnpinInclude does the same for the includes from git, by name.

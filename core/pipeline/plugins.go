@@ -35,6 +35,7 @@ func newHosts(options Options, l layers) map[string]*host.Host {
 		if layer != l.team.Config && len(layer.Plugins) > 0 {
 			hosts[layer.Layer.ID] = NewHost(options.Env, layer)
 		}
+		hosts[layer.Layer.ID].BuiltinsOnly = options.BuiltinsOnly
 	}
 	return hosts
 }

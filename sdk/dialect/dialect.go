@@ -64,6 +64,8 @@ type Dialect struct {
 	Launch sdk.Launch
 	// Skills lists the folders in which it finds skills, the preferred one first. Of a [File], only Scope, Path and OS count.
 	Skills []File
+	// BlanketApprovals are its settings that approve every tool or server beforehand.
+	BlanketApprovals []BlanketApproval
 
 	Import Import
 	Hooks  Hooks

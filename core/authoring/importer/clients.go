@@ -46,13 +46,7 @@ type definition struct {
 
 // findClients reads the clients that have a file here, unless another reader has claimed it.
 func (im *importer) findClients(ctx context.Context, claimed []string) {
-	settings := im.settings()
-	settings.Scope = im.Scope
-	settings.Env = map[string]string{}
-	for _, pair := range os.Environ() {
-		name, value, _ := strings.Cut(pair, "=")
-		settings.Env[name] = value
-	}
+	settings := im.searchSettings()
 	var reading sync.WaitGroup
 	for _, d := range im.Clients {
 		paths := d.Paths(settings)
@@ -73,6 +67,18 @@ func (im *importer) findClients(ctx context.Context, claimed []string) {
 	for _, c := range im.clients {
 		im.diagnostics = append(im.diagnostics, c.diagnostics...)
 	}
+}
+
+// searchSettings has the variables that may move a client's files.
+func (im *importer) searchSettings() sdk.Settings {
+	settings := im.settings()
+	settings.Scope = im.Scope
+	settings.Env = map[string]string{}
+	for _, pair := range os.Environ() {
+		name, value, _ := strings.Cut(pair, "=")
+		settings.Env[name] = value
+	}
+	return settings
 }
 
 // isAnotherClients reports whether a file that several clients look for has its servers where only another of them looks.

@@ -31,24 +31,28 @@ type source struct {
 func (im *importer) findPlugins(ctx context.Context) (claimed []string) {
 	for _, d := range im.Clients {
 		candidates := im.pluginCandidates(d)
-		if len(candidates) == 0 {
-			continue
-		}
-		blocks := make([]sdk.Settings, len(candidates))
-		for i, s := range candidates {
-			blocks[i] = im.settings()
-			if s.installed {
-				blocks[i].Options = []byte(`{"installed":true}`)
-			} else {
-				blocks[i].Path = filepath.Join(im.root, s.path)
-			}
-		}
-		for i, result := range im.load(ctx, d.Import.PluginLoader, blocks...) {
+		for i, result := range im.loadPlugins(ctx, d, candidates) {
 			im.addSource(candidates[i], result)
 			claimed = append(claimed, result.Files...)
 		}
 	}
 	return claimed
+}
+
+func (im *importer) loadPlugins(ctx context.Context, d dialect.Dialect, candidates []source) []sdk.LoadResult {
+	if len(candidates) == 0 {
+		return nil
+	}
+	blocks := make([]sdk.Settings, len(candidates))
+	for i, s := range candidates {
+		blocks[i] = im.settings()
+		if s.installed {
+			blocks[i].Options = []byte(`{"installed":true}`)
+		} else {
+			blocks[i].Path = filepath.Join(im.root, s.path)
+		}
+	}
+	return im.load(ctx, d.Import.PluginLoader, blocks...)
 }
 
 func (im *importer) pluginCandidates(d dialect.Dialect) (candidates []source) {

@@ -122,13 +122,19 @@ func (r *Result) checkFilter(server sdk.Server) {
 	}
 }
 
+// Mend returns one of the result's tools as strict clients accept it, with the fields for which they reject the original.
+func (r *Result) Mend(tool Tool) mend.Item {
+	mended := mend.Tool(tool.Fields())
+	if mend.NeedsWrapping(mended.Fields["outputSchema"]) && !mcp.IsModernProtocol(r.Revision) {
+		mended.Faults = append(mended.Faults, "outputSchema")
+	}
+	return mended
+}
+
 // checkTools warns of each offered tool that strict clients reject.
 func (r *Result) checkTools() {
 	for _, tool := range r.Tools {
-		mended := mend.Tool(jsonrpc.Fields(tool.definition))
-		if mend.NeedsWrapping(mended.Fields["outputSchema"]) && !mcp.IsModernProtocol(r.Revision) {
-			mended.Faults = append(mended.Faults, "outputSchema")
-		}
+		mended := r.Mend(tool)
 		if tool.Filtered || len(mended.Faults) == 0 {
 			continue
 		}

@@ -119,6 +119,7 @@ func (p Prober) one(ctx context.Context, server sdk.Server) (Result, *mcpclient.
 	info := session.Info()
 	result.Transport = info.Transport
 	result.Revision = info.Revision
+	result.Instructions = info.Instructions
 	err = result.list(ctx, session, server)
 	result.Latency = time.Since(started)
 	if err == nil && len(result.Tools) == 0 {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpipe/mcpipe/core/mcp/jsonrpc"
 	"github.com/mcpipe/mcpipe/core/secret"
 	"github.com/mcpipe/mcpipe/internal/printable"
 	"github.com/mcpipe/mcpipe/sdk"
@@ -31,6 +32,8 @@ type Result struct {
 	Transport sdk.Transport
 	Revision  string
 	Tools     []Tool
+	// Instructions are the server's own words to the model.
+	Instructions string
 
 	Prompts, Resources, ResourceTemplates int
 	// Latency runs from the start to the last page of the listings.
@@ -54,6 +57,9 @@ type Tool struct {
 	Filtered   bool `json:"filtered,omitempty"`
 	definition json.RawMessage
 }
+
+// Fields returns a copy of the tool's whole definition.
+func (t Tool) Fields() jsonrpc.Object { return jsonrpc.Fields(t.definition) }
 
 // Offered counts the tools that pass the server's filter, and estimates what they cost a prompt.
 func (r Result) Offered() (tools, tokens int) {

@@ -61,6 +61,8 @@ func (d *decoder) pipeline(body hcl.Body, path string) *Pipeline {
 			p.Systems = d.team(block)
 		case "skills":
 			p.Skills = d.skills(block)
+		case "audit":
+			p.Ignore = d.audit(block)
 		case "plugin":
 			p.Plugins[block.Labels[0]] = d.plugin(block)
 		}
@@ -84,11 +86,11 @@ func (d *decoder) wellFormed(block *hclsyntax.Block, firstLines map[string]int) 
 	case "plugin", "include", "profile":
 		minLabels, maxLabels = 1, 1
 		unique = true
-	case "probe", "builtins", "bridge", "team", "skills":
+	case "audit", "probe", "builtins", "bridge", "team", "skills":
 		unique = true
 		example = ""
 	default:
-		known := []string{"source", "server", "override", "probe", "target", "builtins", "bridge", "team", "skills", "plugin", "include", "profile"}
+		known := []string{"source", "server", "override", "probe", "target", "builtins", "bridge", "team", "skills", "plugin", "include", "profile", "audit"}
 		d.fail(block.TypeRange, fmt.Sprintf("Unsupported block type %q", block.Type), suggest.Remedy(block.Type, known))
 		return false
 	}

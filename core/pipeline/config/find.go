@@ -53,16 +53,24 @@ func Find(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if path := Nearest(dir); path != "" {
+		return path, nil
+	}
+	return "", sdk.Diagnostic{
+		Severity: sdk.Error, Summary: "there is no " + DefaultName + " in this folder or above it",
+		Remedy: "Run `mcpipe init` to make one, or name one with -f.",
+	}
+}
+
+// Nearest returns the pipeline at or above an absolute folder, or "".
+func Nearest(dir string) string {
 	for ; ; dir = filepath.Dir(dir) {
 		path := filepath.Join(dir, DefaultName)
 		if _, err := os.Stat(path); err == nil {
-			return path, nil
+			return path
 		}
 		if dir == filepath.Dir(dir) {
-			return "", sdk.Diagnostic{
-				Severity: sdk.Error, Summary: "there is no " + DefaultName + " in this folder or above it",
-				Remedy: "Run `mcpipe init` to make one, or name one with -f.",
-			}
+			return ""
 		}
 	}
 }

@@ -28,6 +28,8 @@ type Pipeline struct {
 	// Probe and Builtins are nil when the file has no such block.
 	Probe    *Probe
 	Builtins *Builtins
+	// Ignore is the list of the audit block.
+	Ignore []Ignore
 	// Bridge is the command of the bridge block, if there is one.
 	Bridge []string
 	// Systems are those of the team block.

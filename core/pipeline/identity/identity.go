@@ -99,6 +99,10 @@ type Identity struct {
 	Open bool
 	// Pipeline is the ID or path by which a bridge or a gateway names its pipeline.
 	Pipeline string
+	// Sources are the packages that cause a doubt of [Source], as they were written. They may hold secrets.
+	Sources []string
+	// ContainerFlags are those of `docker run` itself, each a flag and its value.
+	ContainerFlags [][2]string
 }
 
 // Unpinned returns the packages and images that have no exact version, and get none from a reference.

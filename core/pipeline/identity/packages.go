@@ -27,6 +27,7 @@ func (r *reader) addPackage(kind Kind, spec string) {
 		r.doubt(Malformed, "its image has no valid name")
 	case !isName(kind, a.Name) || isArchive(a.Name) || !isVersion(a.Version):
 		r.doubt(Source, "its package comes from git, a URL or a file, or is an alias")
+		r.Sources = append(r.Sources, strings.ReplaceAll(spec, hole, "…"))
 	default:
 		a.Name = plainName(kind, a.Name)
 		a.Pinned = isExact(a)

@@ -148,6 +148,11 @@ func (r *reader) readRunner(t tool, args []string) bool {
 	}
 	own, args := t.takeFlags(t.flags, args)
 	settings = append(settings, own...)
+	for _, s := range own {
+		if t.kind == Docker {
+			r.ContainerFlags = append(r.ContainerFlags, [2]string{s.flag, s.value})
+		}
+	}
 	ended := len(args) > 0 && args[0] == "--"
 	if ended {
 		args = args[1:]
