@@ -23,6 +23,11 @@ linters:
       analyze-types: true
       forbid:
         - {pattern: '^(exec\.Command(Context)?|os\.StartProcess|syscall\.(ForkExec|StartProcess))$', msg: "start programs with internal/process"}
+        - pattern: '^(os\.(ReadFile|ReadDir|Open|OpenFile|OpenRoot|OpenInRoot|Stat|Lstat|Readlink|DirFS)|filepath\.(EvalSymlinks|Glob|Walk|WalkDir)|(fs|os)\.FileInfo\.(Size|ModTime))$'
+          msg: "the reply cache must know of each read: use sdk/track"
+        - {pattern: '^(os\.(Getenv|LookupEnv|ExpandEnv)|sdk\.(Settings|LoadRequest|EmitRequest)\.Env)$', msg: "the reply cache must know of each read: use Settings.Getenv"}
+        - pattern: '^(time\.(Now|Since|Until)|exec\.LookPath|os\.(Hostname|UserHomeDir|Getwd)|user\.Current|http\.(Get|Post|NewRequest.*)|net\.(Dial|Lookup).*)$'
+          msg: "the reply cache must know of each read: call track.Uncacheable"
     depguard:
       rules:
         plugins:
@@ -70,6 +75,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - {linters: [forbidigo], path: '(_test\.go$|^test/|^internal/(process|testing)/|^examples/)'}
+      - {linters: [forbidigo], text: 'the reply cache', path-except: '^(clients|loaders|emitters|sdk/(dialect|document)|internal/(composition|mcpb|mcpregistry))/'}
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/dialect"
 	"github.com/mcpipe/mcpipe/sdk/document"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
 // A flaw is something that mcpipe reads in a JSON file, and keeps there, but that some clients choke on.
@@ -50,7 +50,7 @@ func flawsOf(data []byte) []flaw {
 
 // unreadable warns if the client rejects the file as it stands. None is known to read UTF-16.
 func unreadable(config dialect.Config, title string, rejected ...flaw) sdk.Diagnostics {
-	data, err := os.ReadFile(config.Path)
+	data, err := track.ReadFile(config.Path)
 	if err != nil || config.Top == nil {
 		return nil
 	}
@@ -89,12 +89,12 @@ func peek(path string, at ...string) *document.Node {
 
 // userFolder is the folder that a variable names, or else one in the home folder.
 func userFolder(config dialect.Config, variable, inHome string) string {
-	return cmp.Or(config.Settings.Env[variable], filepath.Join(config.Settings.Home, inHome))
+	return cmp.Or(config.Settings.Getenv(variable), filepath.Join(config.Settings.Home, inHome))
 }
 
 // covers reports whether the workspace is the folder, or lies inside it.
 func covers(folder string, config dialect.Config) bool {
-	resolved, _ := filepath.EvalSymlinks(config.Workspace)
+	resolved, _ := track.EvalSymlinks(config.Workspace)
 	return slices.ContainsFunc([]string{config.Workspace, resolved}, func(workspace string) bool {
 		way, err := filepath.Rel(folder, workspace)
 		return err == nil && filepath.IsAbs(folder) && filepath.IsLocal(way)

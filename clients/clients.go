@@ -41,6 +41,7 @@ func untyped(transports ...sdk.Transport) map[sdk.Transport]dialect.Form {
 func Plugins() []sdk.Plugin {
 	var plugins []sdk.Plugin
 	for _, client := range All() {
+		client.Cacheable = true // the linter holds this package to it
 		plugins = append(plugins, client.Loader(), client.Emitter())
 	}
 	return plugins

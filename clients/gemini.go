@@ -99,7 +99,7 @@ func checkGemini(config dialect.Config, entries []sdk.Entry) sdk.Diagnostics {
 	folder := filepath.Join(userFolder(config, "GEMINI_CLI_HOME", ""), ".gemini")
 	diagnostics = append(diagnostics, switchedOffInGemini(config, folder, entries)...)
 	asks := peek(filepath.Join(folder, "settings.json"), "security", "folderTrust", "enabled").String() != "false"
-	if !inProject(config) || !asks || config.Settings.Env["GEMINI_CLI_TRUST_WORKSPACE"] == "true" {
+	if !inProject(config) || !asks || config.Settings.Getenv("GEMINI_CLI_TRUST_WORKSPACE") == "true" {
 		return diagnostics
 	}
 	if rules := peek(filepath.Join(folder, "trustedFolders.json")); rules != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/dialect"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
 func kimi() dialect.Dialect {
@@ -58,7 +59,7 @@ func writeKimi(w *dialect.Writing) {
 func checkKimi(config dialect.Config, _ []sdk.Entry) sdk.Diagnostics {
 	diagnostics := unreadable(config, "Kimi Code", comments, trailingCommas)
 	folder := filepath.Join(userFolder(config, "KIMI_CODE_HOME", ".kimi-code"), "workspace-trust")
-	records, _ := os.ReadDir(folder) // without it, nothing is trusted
+	records, _ := track.ReadDir(folder) // without it, nothing is trusted
 	trusts := func(record os.DirEntry) bool {
 		return filepath.Clean(peek(filepath.Join(folder, record.Name()), "root").String()) == config.Workspace
 	}

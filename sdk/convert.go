@@ -72,6 +72,8 @@ func descriptionToProto(d Description) *pluginv1.DescribeResponse {
 		PersonalScope:  d.PersonalScope,
 		PassesEnv:      d.PassesEnv,
 		Launch:         launchToProto(d.Launch),
+		Cacheable:      d.Cacheable,
+		Program:        d.Program,
 	}
 }
 
@@ -89,6 +91,8 @@ func descriptionFromProto(d *pluginv1.DescribeResponse) Description {
 		ListsToolsOnce: d.ListsToolsOnce,
 		Timeouts:       timeoutsFromProto(d.Timeouts),
 		Launch:         launchFromProto(d.Launch),
+		Cacheable:      d.Cacheable,
+		Program:        d.Program,
 		SharesFileWith: d.SharesFileWith,
 		PersonalScope:  d.PersonalScope,
 		PassesEnv:      d.PassesEnv,

@@ -56,6 +56,9 @@ func wantFilled(t *testing.T, message protoreflect.Message) {
 	fields := message.Descriptor().Fields()
 	for i := range fields.Len() {
 		field := fields.Get(i)
+		if field.Name() == "dependencies" {
+			continue // Serve records them, and the host reads them from the message.
+		}
 		if !message.Has(field) {
 			t.Errorf("%s is never set", field.FullName())
 			continue

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"time"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // Plugin is what a [Loader] and an [Emitter] have in common.
@@ -58,6 +60,11 @@ type Description struct {
 	PassesEnv bool
 	// Launch says how an emitter's client starts a server.
 	Launch Launch
+	// Cacheable lets mcpipe reuse the plugin's replies, without starting it, while all that they depend on is
+	// unchanged. The plugin must then read files through package track or document, and variables with [Settings.Getenv].
+	Cacheable bool
+	// Program is the file that a Cacheable plugin runs from. [Serve] fills it in.
+	Program string
 }
 
 // Timeouts is the range of [Server.Timeout] that a client honours.
@@ -110,6 +117,12 @@ type Settings struct {
 	Path string
 	// Options is a JSON object of the options that the block sets.
 	Options json.RawMessage
+}
+
+// Getenv returns a variable of Env, and tells mcpipe that the reply depends on it.
+func (s Settings) Getenv(name string) string {
+	depend.OnVariable(name)
+	return s.Env[name]
 }
 
 // DecodeOptions fills a struct from the block's options, as [json.Unmarshal] does.

@@ -14,6 +14,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	pluginv1 "github.com/mcpipe/mcpipe/proto/mcpipe/plugin/v1"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // Serve answers mcpipe's calls to a [Loader] or an [Emitter]. Call it from main,
@@ -83,6 +85,9 @@ func (s *service) Describe(context.Context, *pluginv1.DescribeRequest) (*pluginv
 	case !loads:
 		description.Kind = KindEmitter
 	}
+	if description.Cacheable {
+		description.Program, _ = os.Executable() // Without it, mcpipe reuses no reply.
+	}
 	return descriptionToProto(description), nil
 }
 
@@ -94,11 +99,14 @@ func (s *service) Load(ctx context.Context, request *pluginv1.LoadRequest) (*plu
 	if err := export(request.GetSettings().GetEnv()); err != nil {
 		return nil, err
 	}
+	stop := s.record()
 	result, err := loader.Load(ctx, loadRequestFromProto(request))
 	if err != nil {
 		result.Diagnostics = append(result.Diagnostics, Failure(err))
 	}
-	return loadResultToProto(result), nil
+	reply := loadResultToProto(result)
+	reply.Dependencies = stop(result.Files)
+	return reply, nil
 }
 
 func (s *service) Emit(ctx context.Context, request *pluginv1.EmitRequest) (*pluginv1.EmitResponse, error) {
@@ -109,11 +117,22 @@ func (s *service) Emit(ctx context.Context, request *pluginv1.EmitRequest) (*plu
 	if err := export(request.GetSettings().GetEnv()); err != nil {
 		return nil, err
 	}
+	stop := s.record()
 	result, err := emitter.Emit(ctx, emitRequestFromProto(request))
 	if err != nil {
 		result.Diagnostics = append(result.Diagnostics, Failure(err))
 	}
-	return emitResultToProto(result), nil
+	reply := emitResultToProto(result)
+	reply.Dependencies = stop(nil)
+	return reply, nil
+}
+
+// record starts to record what a cacheable plugin reads.
+func (s *service) record() (stop func(admitted []string) *pluginv1.Dependencies) {
+	if !s.plugin.Describe().Cacheable {
+		return func([]string) *pluginv1.Dependencies { return nil }
+	}
+	return depend.Record().Stop
 }
 
 // export lets libraries and child processes see the variables that the plugin asked for.

@@ -2,11 +2,8 @@ package host
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -16,6 +13,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/process"
 )
 
@@ -75,12 +73,8 @@ func absolutePath(dir, path string) string {
 // verify accepts the checksum of any file among the arguments, because for a script the program is only the interpreter.
 func verify(want string, args []string, dir string) error {
 	var found []string
-	for _, arg := range args {
-		path := absolutePath(dir, arg)
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-			continue
-		}
-		sum, err := checksum(path)
+	for _, path := range filesAmong(args, dir) {
+		sum, err := depend.Checksum(path)
 		if err != nil {
 			return err
 		}
@@ -92,15 +86,15 @@ func verify(want string, args []string, dir string) error {
 	return fmt.Errorf("the checksum does not match: sha256 is %s, but %s", want, strings.Join(found, " and "))
 }
 
-func checksum(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
+// filesAmong returns the absolute paths of the arguments that name a regular file.
+func filesAmong(args []string, dir string) (files []string) {
+	for _, arg := range args {
+		path := absolutePath(dir, arg)
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			files = append(files, path)
+		}
 	}
-	defer file.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return hex.EncodeToString(hash.Sum(nil)), err
+	return files
 }
 
 // baseEnv is what any program needs in order to run. Temporary files go to the

@@ -6,10 +6,12 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/mcpipe/mcpipe/core/secret"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -34,8 +36,11 @@ type Host struct {
 	PluginDir string
 	// BuiltinsOnly refuses to start any other plugin.
 	BuiltinsOnly bool
+	Cache        Cache
 
-	guard guard
+	guard       guard
+	mu          sync.Mutex
+	cachedCalls map[*Plugin][]cachedCall
 }
 
 // Declared is a plugin block.
@@ -47,8 +52,8 @@ type Declared struct {
 	Env []string
 }
 
-// Start finds a plugin, starts it and has it describe itself. The context
-// bounds only that; the caller must close the plugin.
+// Start finds a plugin and has it describe itself. The context bounds only that; the caller must close the plugin.
+// The process of a cacheable plugin starts at the first call that the cache cannot answer.
 func (h *Host) Start(ctx context.Context, kind sdk.Kind, name string) (*Plugin, error) {
 	program, err := h.find(kind, name)
 	if err != nil {
@@ -67,13 +72,21 @@ func (h *Host) StartProgram(ctx context.Context, program Program) (*Plugin, erro
 		return nil, err
 	}
 	plugin := &Plugin{
-		Builtin: program.Origin == OriginBuiltin,
-		program: program,
-		timeout: callTimeout,
-		logger:  cmp.Or(h.Logger, hclog.NewNullLogger()).Named(program.Name),
+		Builtin:      program.Origin == OriginBuiltin,
+		host:         h,
+		program:      program,
+		startTimeout: startTimeout,
+		callTimeout:  callTimeout,
+		logger:       cmp.Or(h.Logger, hclog.NewNullLogger()).Named(program.Name),
 	}
-	if err := plugin.start(ctx, h, startTimeout); err != nil {
+	if err := plugin.describe(ctx); err != nil {
 		return nil, err
+	}
+	plugin.Env = grantedEnv(plugin.Description.Env, program.Env)
+	for name, value := range plugin.Env {
+		if secret.IsSecretName(name) {
+			plugin.masker.Add(value)
+		}
 	}
 	return plugin, nil
 }
@@ -81,9 +94,7 @@ func (h *Host) StartProgram(ctx context.Context, program Program) (*Plugin, erro
 // Describe tells what a program is. A built-in need not be started for that.
 func (h *Host) Describe(ctx context.Context, program Program) (sdk.Description, error) {
 	if program.Origin == OriginBuiltin {
-		description := findBuiltin(h.Builtins, program.Kind, program.Name).Describe()
-		description.Kind = program.Kind
-		return description, nil
+		return h.describeBuiltin(program), nil
 	}
 	plugin, err := h.StartProgram(ctx, program)
 	if err != nil {
@@ -91,6 +102,12 @@ func (h *Host) Describe(ctx context.Context, program Program) (sdk.Description, 
 	}
 	plugin.Close()
 	return plugin.Description, nil
+}
+
+func (h *Host) describeBuiltin(program Program) sdk.Description {
+	description := findBuiltin(h.Builtins, program.Kind, program.Name).Describe()
+	description.Kind = program.Kind
+	return description
 }
 
 func timeouts() (start, call time.Duration, err error) {

@@ -18,6 +18,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"go.uber.org/goleak"
 
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -140,7 +141,7 @@ func TestBadCalls(t *testing.T) {
 
 func TestDeadlines(t *testing.T) {
 	plugin := mustStart(t, acting("loader"), sdk.KindLoader, "acme")
-	plugin.timeout = 300 * time.Millisecond
+	plugin.callTimeout = 300 * time.Millisecond
 	_, err := load(t, plugin, "hang")
 	wantFailure(t, err, "no answer to Load within 300ms", TimeoutVariable)
 
@@ -212,7 +213,7 @@ func TestChecksums(t *testing.T) {
 		t.Fatal(err)
 	}
 	const scriptSum = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
-	programSum, err := checksum(command[0])
+	programSum, err := depend.Checksum(command[0])
 	if err != nil {
 		t.Fatal(err)
 	}

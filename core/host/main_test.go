@@ -31,6 +31,8 @@ func act(role string, args []string) {
 	switch role {
 	case "loader":
 		sdk.Serve(puppet{env: args})
+	case "thrifty":
+		sdk.Serve(thrifty{})
 	case "print":
 		fmt.Fprintln(os.Stderr, "about to print")
 		fmt.Println(args[0])

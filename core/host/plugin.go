@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -16,46 +18,76 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/mcpipe/mcpipe/core/host/replies"
 	"github.com/mcpipe/mcpipe/core/secret"
 	pluginv1 "github.com/mcpipe/mcpipe/proto/mcpipe/plugin/v1"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
-// Plugin is a running plugin. A call that returns an error has ended it.
+// Plugin is a plugin that has described itself. A call that returns an error has ended it.
 type Plugin struct {
 	Description sdk.Description
 	Builtin     bool
 	// Env holds the variables that it asked for and may see. Every call passes them.
 	Env map[string]string
+	// MayCache, if set, must accept each server of a loader's reply before that is cached.
+	MayCache func(sdk.Server) bool
 
-	program Program
-	timeout time.Duration
-	logger  hclog.Logger
-	masker  secret.Masker
-	process *pluginProcess
-	client  *goplugin.Client
-	rpc     sdk.Client
-	closing sync.Once
+	host         *Host
+	program      Program
+	startTimeout time.Duration
+	callTimeout  time.Duration
+	logger       hclog.Logger
+	masker       secret.Masker
+	// cache is nil if its replies are not kept.
+	cache    *replies.Cache
+	identity identity
+
+	// starting guards the rest, which is unset until a call needs the process.
+	starting   sync.Once
+	startError error
+	process    *pluginProcess
+	client     *goplugin.Client
+	conn       *grpc.ClientConn
+	closing    sync.Once
+	closed     atomic.Bool
 }
 
 // Load calls a loader, with the variables that it may see and a deadline.
-func (p *Plugin) Load(ctx context.Context, request sdk.LoadRequest) (result sdk.LoadResult, err error) {
+func (p *Plugin) Load(ctx context.Context, request sdk.LoadRequest) (sdk.LoadResult, error) {
 	request.Env = p.Env
-	err = p.call(ctx, "Load", p.timeout, func(ctx context.Context) (err error) {
-		result, err = p.rpc.Load(ctx, request)
-		return err
-	})
+	exchange := &exchange{plugin: p}
+	result, err := sdk.Client{Conn: exchange}.Load(ctx, request)
+	if err == nil && exchange.keep(func() error { return exchange.checkLoad(result) }) {
+		p.addCachedCall(func(ctx context.Context, again *Plugin) { _, _ = again.Load(ctx, request) })
+	}
 	return result, err
 }
 
 // Emit calls an emitter, with the variables that it may see and a deadline.
-func (p *Plugin) Emit(ctx context.Context, request sdk.EmitRequest) (result sdk.EmitResult, err error) {
+func (p *Plugin) Emit(ctx context.Context, request sdk.EmitRequest) (sdk.EmitResult, error) {
 	request.Env = p.Env
-	err = p.call(ctx, "Emit", p.timeout, func(ctx context.Context) (err error) {
-		result, err = p.rpc.Emit(ctx, request)
-		return err
-	})
+	exchange := &exchange{plugin: p}
+	result, err := sdk.Client{Conn: exchange}.Emit(ctx, request)
+	if err == nil && exchange.keep(func() error { return exchange.checkEmit(result) }) {
+		p.addCachedCall(func(ctx context.Context, again *Plugin) { _, _ = again.Emit(ctx, request) })
+	}
 	return result, err
+}
+
+// invoke sends a call to the plugin's process, which the first one starts.
+func (p *Plugin) invoke(ctx context.Context, method string, request, reply any, options ...grpc.CallOption) error {
+	p.starting.Do(func() { p.startError = p.start(ctx) })
+	if p.startError != nil {
+		return p.startError
+	}
+	timeout := p.callTimeout
+	if method == pluginv1.PluginService_Describe_FullMethodName {
+		timeout = p.startTimeout
+	}
+	return p.call(ctx, path.Base(method), timeout, func(ctx context.Context) error {
+		return p.conn.Invoke(ctx, method, request, reply, options...)
+	})
 }
 
 // Close ends the plugin and all that it started. A plugin keeps nothing between
@@ -63,19 +95,26 @@ func (p *Plugin) Emit(ctx context.Context, request sdk.EmitRequest) (result sdk.
 // a stopped process never sends, and then for up to two seconds more.
 func (p *Plugin) Close() {
 	p.closing.Do(func() {
+		p.closed.Store(true)
+		if p.process == nil {
+			return
+		}
 		p.process.end()
 		p.client.Kill()
 		_ = os.RemoveAll(p.process.privateDir) // go-plugin leaves it when the start failed.
 	})
 }
 
-func (p *Plugin) start(ctx context.Context, h *Host, timeout time.Duration) error {
+func (p *Plugin) start(ctx context.Context) error {
+	if p.closed.Load() {
+		return fmt.Errorf("%s has ended", p.program)
+	}
 	began := time.Now()
-	cmd, err := p.program.command(h.Dir)
+	cmd, err := p.program.command(p.host.Dir)
 	if err != nil {
 		return fmt.Errorf("%s cannot start: %s", p.program, err.Error())
 	}
-	p.process = newProcess(cmd, &h.guard, p.logger, &p.masker)
+	p.process = newProcess(cmd, &p.host.guard, p.logger, &p.masker)
 	const window = 4 << 20 // a large reply need not wait for the window to grow
 	config := &goplugin.ClientConfig{
 		HandshakeConfig: goplugin.HandshakeConfig{
@@ -90,7 +129,7 @@ func (p *Plugin) start(ctx context.Context, h *Host, timeout time.Duration) erro
 		UnixSocketConfig: &goplugin.UnixSocketConfig{TempDir: socketParent()},
 		// On Unix a private folder protects the socket, at a third of the cost of TLS.
 		AutoMTLS:     runtime.GOOS == "windows",
-		StartTimeout: 2 * timeout, // Our own deadline comes first.
+		StartTimeout: 2 * p.startTimeout, // Our own deadline comes first.
 		// Its log would repeat our errors, and report each kill as one.
 		Logger:     hclog.NewNullLogger(),
 		SyncStdout: p.process.stdout,
@@ -104,27 +143,11 @@ func (p *Plugin) start(ctx context.Context, h *Host, timeout time.Duration) erro
 		},
 	}
 	p.client = goplugin.NewClient(config)
-	err = p.call(ctx, "Describe", timeout, func(ctx context.Context) (err error) {
-		if err := p.connect(config); err != nil {
-			return err
-		}
-		p.Description, err = p.rpc.Describe(ctx)
-		return err
-	})
-	if err != nil {
-		return err
+	err = p.call(ctx, "Describe", p.startTimeout, func(context.Context) error { return p.connect(config) })
+	if err == nil {
+		p.logger.Debug("plugin started", "kind", p.program.Kind, "command", cmd.Args, "pid", p.process.ID(), "took", time.Since(began))
 	}
-	if cause := p.wrongKind(); cause != "" {
-		return p.fail(cause)
-	}
-	p.Env = grantedEnv(p.Description.Env, p.program.Env)
-	for name, value := range p.Env {
-		if secret.IsSecretName(name) {
-			p.masker.Add(value)
-		}
-	}
-	p.logger.Debug("plugin started", "kind", p.Description.Kind, "command", cmd.Args, "pid", p.process.ID(), "took", time.Since(began))
-	return nil
+	return err
 }
 
 func (p *Plugin) connect(config *goplugin.ClientConfig) error {
@@ -142,12 +165,12 @@ func (p *Plugin) connect(config *goplugin.ClientConfig) error {
 	if !ok {
 		return errors.New("it does not speak gRPC")
 	}
-	p.rpc = sdk.Client{Conn: connection.Conn}
+	p.conn = connection.Conn
 	return nil
 }
 
-func (p *Plugin) wrongKind() string {
-	switch kind, want := p.Description.Kind, p.program.Kind; {
+func (p *Plugin) wrongKind(kind sdk.Kind) string {
+	switch want := p.program.Kind; {
 	case kind != sdk.KindLoader && kind != sdk.KindEmitter:
 		return "does not say whether it is a loader or an emitter"
 	case want != "" && kind != want:

@@ -33,6 +33,8 @@ type Env struct {
 	ProjectVariables []string
 	// Offline keeps sources off the network.
 	Offline bool
+	// NoCache has every plugin answer anew, and keeps no reply.
+	NoCache bool
 	// Profile, if it has a name, beats the one that `mcpipe use` chose.
 	Profile Profile
 }

@@ -152,7 +152,7 @@ func open(ctx context.Context, options Options) (*project, error) {
 		return nil, &Stopped{Diagnostics: mistakes, Files: p.layers.files(p.store)}
 	}
 	p.config = p.layers.effective()
-	p.hosts = newHosts(options, p.layers)
+	p.hosts = newHosts(options, p.layers, p.last.owned)
 	p.profile = p.layers.chosenProfile(options)
 	p.warnings = slices.Concat(diagnostics, p.layers.diagnostics())
 	if unknown := p.layers.checkProfiles(p.profile, p.config.Targets); len(unknown) > 0 {

@@ -10,6 +10,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/host"
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/emit"
+	"github.com/mcpipe/mcpipe/core/pipeline/plan"
 	"github.com/mcpipe/mcpipe/internal/suggest"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -26,14 +27,23 @@ func NewHost(env Env, parsed *config.Pipeline) *host.Host {
 	return h
 }
 
+// newCachingHost is [NewHost] with the cache of replies.
+func newCachingHost(env Env, parsed *config.Pipeline, owned plan.Owned) *host.Host {
+	h := NewHost(env, parsed)
+	if !env.NoCache && env.Dirs.Cache != "" {
+		h.Cache = host.Cache{Dir: filepath.Join(env.Dirs.Cache, "replies"), Secrets: env.Secrets, SecretFiles: owned.InlineFiles()}
+	}
+	return h
+}
+
 // newHosts returns the plugin host of each layer, by its ID. A layer without plugin blocks knows the pipeline's.
-func newHosts(options Options, l layers) map[string]*host.Host {
-	shared := NewHost(options.Env, l.team.Config)
+func newHosts(options Options, l layers, owned plan.Owned) map[string]*host.Host {
+	shared := newCachingHost(options.Env, l.team.Config, owned)
 	hosts := map[string]*host.Host{}
 	for _, layer := range l.configs() {
 		hosts[layer.Layer.ID] = shared
 		if layer != l.team.Config && len(layer.Plugins) > 0 {
-			hosts[layer.Layer.ID] = NewHost(options.Env, layer)
+			hosts[layer.Layer.ID] = newCachingHost(options.Env, layer, owned)
 		}
 		hosts[layer.Layer.ID].BuiltinsOnly = options.BuiltinsOnly
 	}
@@ -85,10 +95,29 @@ func (p *project) startEmitters(ctx context.Context, into emitters, wanted func(
 	var starting sync.WaitGroup
 	for i, target := range p.config.Targets {
 		if wanted(target) {
-			starting.Go(func() { into[i] = p.start(ctx, sdk.KindEmitter, target.Block) })
+			starting.Go(func() { into[i] = p.startEmitter(ctx, target) })
 		}
 	}
 	return starting.Wait
+}
+
+func (p *project) startEmitter(ctx context.Context, target config.Target) started {
+	emitter := p.start(ctx, sdk.KindEmitter, target.Block)
+	if emitter.plugin != nil && target.Secrets == config.SecretsInline {
+		emitter.plugin.BypassCache()
+	}
+	return emitter
+}
+
+// refreshCache brings the plugins' cached replies up to date with the files that a run has written.
+func (p *project) refreshCache(ctx context.Context) {
+	refreshed := map[*host.Host]bool{}
+	for _, h := range p.hosts {
+		if !refreshed[h] {
+			refreshed[h] = true
+			h.Refresh(ctx)
+		}
+	}
 }
 
 // configErrors returns the mistakes in the target blocks.
@@ -115,13 +144,4 @@ func (all emitters) inputs(blocks []config.Target, wanted func(config.Target) bo
 		inputs = append(inputs, input)
 	}
 	return inputs
-}
-
-// close shuts the emitters down in the background.
-func (all emitters) close(shutdown *sync.WaitGroup) {
-	for _, emitter := range all {
-		if emitter.plugin != nil {
-			shutdown.Go(emitter.plugin.Close)
-		}
-	}
 }

@@ -70,7 +70,7 @@ type Result struct {
 // After an error it may still return a result, with what was loaded.
 func Plan(ctx context.Context, env Env, options RunOptions) (*Result, error) {
 	r := runner{env: env, options: options, probed: &Probed{}}
-	defer r.shutdown.Wait()
+	defer r.close()
 	return r.plan(ctx)
 }
 
@@ -87,7 +87,7 @@ func Run(ctx context.Context, env Env, options RunOptions) (*Result, error) {
 	defer release()
 
 	r := runner{env: env, options: options}
-	defer r.shutdown.Wait()
+	defer r.close()
 	writer := plan.Writer{Store: store, Step: options.Step}
 	for attempt := 1; ; attempt++ {
 		result, err := r.plan(ctx)
@@ -113,6 +113,9 @@ func Run(ctx context.Context, env Env, options RunOptions) (*Result, error) {
 		if err != nil {
 			return &Result{Loaded: result.Loaded, Diagnostics: result.Diagnostics}, err
 		}
+		if result.Plan.Changed() && !options.Eject {
+			r.project.refreshCache(ctx)
+		}
 		r.showResolved(result)
 		result.Diagnostics = slices.Concat(result.Diagnostics, result.makePluginData())
 		if !options.Eject {
@@ -131,8 +134,20 @@ type runner struct {
 	// resolved holds the applied plans that ended merge conflicts.
 	resolved  []*plan.Plan
 	recovered recovered
-	// shutdown counts the emitters that shut down in the background while the files are written.
-	shutdown sync.WaitGroup
+	// project and emitters are those of the last attempt.
+	project  *project
+	emitters emitters
+}
+
+// close ends the emitters, which stay until the files are written so that they can refresh the cache.
+func (r *runner) close() {
+	var closing sync.WaitGroup
+	for _, emitter := range r.emitters {
+		if emitter.plugin != nil {
+			closing.Go(emitter.plugin.Close)
+		}
+	}
+	closing.Wait()
 }
 
 // plan runs every stage but apply.
@@ -149,11 +164,13 @@ func (r *runner) plan(ctx context.Context) (*Result, error) {
 	}
 
 	// Load, normalize and merge.
+	r.close()
 	emitters := make(emitters, len(p.config.Targets))
+	r.project = p
+	r.emitters = emitters
 	waitForEmitters := p.startEmitters(ctx, emitters, selected.has)
 	loaded, err := p.load(ctx)
 	waitForEmitters()
-	defer emitters.close(&r.shutdown)
 	if err != nil {
 		return nil, err
 	}

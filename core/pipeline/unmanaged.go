@@ -36,7 +36,7 @@ func (r *Result) Unmanaged(ctx context.Context, env Env) []Unmanaged {
 			all = append(all, Unmanaged{Target: target})
 		}
 	}
-	host := NewHost(env, r.Config)
+	host := newCachingHost(env, r.Config, r.owned)
 	var reading sync.WaitGroup
 	for i := range all {
 		reading.Go(func() {
@@ -46,6 +46,8 @@ func (r *Result) Unmanaged(ctx context.Context, env Env) []Unmanaged {
 				return // many emitters have no loader
 			}
 			defer loader.Close()
+			// An entry that the pipeline does not take is not ours to copy.
+			loader.MayCache = r.knownEntries(target.Documents[0].Path)
 			request := sdk.LoadRequest{Settings: target.Settings, Offline: true, CacheDir: filepath.Join(env.Dirs.Cache, filepath.Base(target.Type))}
 			request.Options = nil // they are the emitter's
 			loaded, err := loader.Load(ctx, request)
@@ -64,9 +66,15 @@ func (r *Result) Unmanaged(ctx context.Context, env Env) []Unmanaged {
 func (r *Result) Owns(path, entry string) bool { return r.owned.Names(path)[entry] }
 
 func (r *Result) handAdded(path string, servers []sdk.Server) []sdk.Server {
+	isKnown := r.knownEntries(path)
+	return slices.DeleteFunc(servers, func(server sdk.Server) bool { return server.Origin.File != path || isKnown(server) })
+}
+
+// knownEntries returns the test for the entries of a file that are mcpipe's or a source's.
+func (r *Result) knownEntries(path string) func(sdk.Server) bool {
 	ours := r.owned.Names(path)
 	ofSources := r.sources.Entries[safefile.Real(path)]
-	return slices.DeleteFunc(servers, func(server sdk.Server) bool {
-		return server.Origin.File != path || ours[server.Name] || ofSources[server.Name]
-	})
+	return func(server sdk.Server) bool {
+		return server.Origin.File == path && (ours[server.Name] || ofSources[server.Name])
+	}
 }

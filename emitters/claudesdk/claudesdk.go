@@ -25,9 +25,10 @@ type Emitter struct{}
 // Describe implements [sdk.Plugin].
 func (Emitter) Describe() sdk.Description {
 	return sdk.Description{
-		Name:     targetName,
-		Summary:  "The Claude Agent SDK: a TypeScript module, or JSON when the path ends in .json",
-		Timeouts: &sdk.Timeouts{Supported: true, Min: time.Second},
+		Name:      targetName,
+		Summary:   "The Claude Agent SDK: a TypeScript module, or JSON when the path ends in .json",
+		Timeouts:  &sdk.Timeouts{Supported: true, Min: time.Second},
+		Cacheable: true,
 		Options: []sdk.Option{
 			{Name: "reserved", Type: sdk.OptionList, Description: "Server names to keep free for the program's own servers"},
 		},

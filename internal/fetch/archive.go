@@ -3,13 +3,15 @@ package fetch
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
 const (
@@ -84,10 +86,15 @@ func (c *Cache) LocalArchive(path string) (string, error) {
 
 // ReadArchive reads a file, unless it is larger than an archive may be.
 func ReadArchive(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && (info.Size() > largestArchive || !info.Mode().IsRegular()) {
-		return nil, fmt.Errorf("%s is not a plain file within the limit of %d MiB", filepath.Base(path), largestArchive>>20)
+	refusal := fmt.Errorf("%s is not a plain file within the limit of %d MiB", filepath.Base(path), largestArchive>>20)
+	if info, err := track.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, refusal
 	}
-	return os.ReadFile(path)
+	data, err := depend.ReadFile(path, largestArchive)
+	if errors.Is(err, depend.ErrTooLarge) {
+		return nil, refusal
+	}
+	return data, err
 }
 
 func verify(name string, data []byte, want string, published bool) (string, error) {

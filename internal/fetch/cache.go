@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
 // Cache serves one Load. A pin's key names what was asked for, so the
@@ -32,7 +33,7 @@ func NewCache(request sdk.LoadRequest) *Cache {
 func (c *Cache) Pinned(key string) string {
 	pin := c.request.Pins[key]
 	if pin == "" && c.request.Offline {
-		last, _ := os.ReadFile(c.Path("last", key)) // absent until the first fetch
+		last, _ := track.ReadFile(c.Path("last", key)) // absent until the first fetch
 		return string(last)
 	}
 	return pin
@@ -68,7 +69,7 @@ func Digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) 
 
 // Exists reports whether there is a file or folder at the path.
 func Exists(path string) bool {
-	_, err := os.Stat(path)
+	_, err := track.Stat(path)
 	return err == nil
 }
 
@@ -96,6 +97,7 @@ func WriteDir(path string, fill func(dir string) error) error {
 }
 
 func writeAtomically(path string, write func(draft string) error) error {
+	track.Uncacheable() // A reply from mcpipe's cache would skip this write.
 	parent := filepath.Dir(path)
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return fmt.Errorf("cannot make the cache folder: %w", err)

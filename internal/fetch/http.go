@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/mcpipe/mcpipe/internal/trust"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
 const (
@@ -48,6 +49,7 @@ func (e *StatusError) Error() string {
 // Get downloads a URL, and tries again after a lost connection, a 429 or a 5xx.
 // Its errors name the host alone, since the rest of a URL may hold a secret.
 func Get(ctx context.Context, request Request) ([]byte, error) {
+	track.Uncacheable()
 	address, err := url.Parse(request.URL)
 	if err != nil {
 		return nil, errors.New("the URL does not parse")

@@ -14,12 +14,13 @@ import (
 
 	"github.com/mcpipe/mcpipe/internal/process"
 	"github.com/mcpipe/mcpipe/internal/safefile"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
 // Top returns the top folder of the checkout that holds a folder, or "" outside git.
 func Top(dir string) string {
 	for ; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+		if _, err := track.Lstat(filepath.Join(dir, ".git")); err == nil {
 			return dir
 		}
 		if dir == filepath.Dir(dir) {
@@ -45,7 +46,7 @@ func commonDir(top string) string {
 	dir := filepath.Join(top, ".git")
 	// In a worktree or a submodule, .git is a file that names the folder.
 	for _, pointer := range []string{"", "commondir"} {
-		text, err := os.ReadFile(filepath.Join(dir, pointer))
+		text, err := track.ReadFile(filepath.Join(dir, pointer))
 		if err != nil {
 			break
 		}
@@ -101,7 +102,7 @@ func Exclude(ctx context.Context, path string) error {
 	}
 	pattern := "/" + regexp.MustCompile(`[\\*?\[ ]`).ReplaceAllString(filepath.ToSlash(relative), `\$0`) + "\n"
 	file := filepath.Join(commonDir(top), "info", "exclude")
-	data, err := os.ReadFile(file)
+	data, err := track.ReadFile(file)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

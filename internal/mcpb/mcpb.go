@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
 // Read returns the server of the bundle in dir. given returns the options that the user has set.
@@ -84,7 +85,7 @@ func (b bundle) command(text string) sdk.Value {
 		return b.expand(text)
 	}
 	program := filepath.Join(b.dir, inside)
-	info, err := os.Stat(program)
+	info, err := track.Stat(program)
 	if err != nil {
 		return b.expand(text)
 	}

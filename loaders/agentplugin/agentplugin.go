@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/mcpipe/mcpipe/internal/suggest"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
 // Loader is the "agent-plugin" source.
@@ -38,9 +38,10 @@ type options struct {
 // Describe implements [sdk.Plugin].
 func (loader Loader) Describe() sdk.Description {
 	description := sdk.Description{
-		Name:    "agent-plugin",
-		Summary: "The servers and skills of a plugin in any vendor's format, or an .mcpb bundle",
-		Env:     []string{"*"}, // for git's and npm's own settings
+		Name:      "agent-plugin",
+		Summary:   "The servers and skills of a plugin in any vendor's format, or an .mcpb bundle",
+		Env:       []string{"*"}, // for git's and npm's own settings
+		Cacheable: true,
 		Options: []sdk.Option{
 			{Name: "git", Type: sdk.OptionString, Description: "A repository that holds the plugin"},
 			{Name: "ref", Type: sdk.OptionString, Description: "The branch, tag or commit of git or marketplace"},
@@ -174,6 +175,6 @@ func (l *load) report(severity sdk.Severity, diagnostic sdk.Diagnostic) {
 }
 
 func isDir(path string) bool {
-	info, err := os.Stat(path)
+	info, err := track.Stat(path)
 	return err == nil && info.IsDir()
 }

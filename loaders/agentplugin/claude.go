@@ -76,7 +76,7 @@ func (p *plugin) mayNeedVariables(server sdk.Server) bool {
 
 // claudeDir is Claude Code's own folder.
 func (l *load) claudeDir() string {
-	if dir := l.settings.Env["CLAUDE_CONFIG_DIR"]; filepath.IsAbs(dir) {
+	if dir := l.settings.Getenv("CLAUDE_CONFIG_DIR"); filepath.IsAbs(dir) {
 		return dir
 	}
 	return filepath.Join(l.settings.Home, ".claude")

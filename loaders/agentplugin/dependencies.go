@@ -16,6 +16,7 @@ import (
 	"github.com/mcpipe/mcpipe/internal/process"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
 const (
@@ -107,13 +108,14 @@ func namesAPlace(versions *document.Node) bool {
 
 // install works on a copy of the two files alone, because the plugin's own .npmrc or bunfig.toml could name a program to run.
 func (i installer) install(ctx context.Context, root, cacheDir string) error {
+	track.Uncacheable()
 	stage, err := os.MkdirTemp(cacheDir, ".install")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(stage)
 	for _, name := range []string{packageFile, i.lockFile} {
-		content, err := os.ReadFile(filepath.Join(root, name))
+		content, err := track.ReadFile(filepath.Join(root, name))
 		if err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package agentplugin
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
 // skillsMarketplace stands for the marketplace of a plugin that lies among the user's skills.
@@ -98,7 +100,7 @@ func (l *load) noteProjectPlugins() {
 }
 
 func pluginsIn(dir string) []*plugin {
-	children, _ := os.ReadDir(dir) // there may be no such folder
+	children, _ := track.ReadDir(dir) // there may be no such folder
 	var plugins []*plugin
 	for _, child := range children {
 		if p := newPlugin(filepath.Join(dir, child.Name())); p.has(claudeManifest) {
@@ -125,9 +127,15 @@ func (l *load) recordForProject(records *document.Node) *document.Node {
 }
 
 func sameFolder(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
+	first, errA := statReal(a)
+	second, errB := statReal(b)
 	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
+// statReal also records where a path leads, as a link that moves changes no type.
+func statReal(path string) (fs.FileInfo, error) {
+	_, _ = track.EvalSymlinks(path) // Stat reports the error.
+	return track.Stat(path)
 }
 
 // attachListing finds an installed plugin's entry, which may hold its servers or another name. If the

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/mcpipe/mcpipe/internal/suggest"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
 // marketplace is a marketplace.json.
@@ -258,7 +258,7 @@ func (m marketplace) localPlugin(dir string) (*plugin, error) {
 
 // contentDir steps into the one folder that many archives put around their content.
 func contentDir(dir string) string {
-	entries, _ := os.ReadDir(dir) // a folder that cannot be read fails at its manifest
+	entries, _ := track.ReadDir(dir) // a folder that cannot be read fails at its manifest
 	if len(entries) == 1 && entries[0].IsDir() && !strings.HasPrefix(entries[0].Name(), ".") && entries[0].Name() != "skills" {
 		return filepath.Join(dir, entries[0].Name())
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/mcpipe/mcpipe/internal/fetch"
 	"github.com/mcpipe/mcpipe/internal/process"
 	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
 // fromNPM returns the folder of an unpacked package. Its pin is the version and the tarball's digest.
@@ -59,7 +60,7 @@ func (l *load) pack(ctx context.Context, spec, registry string) (version string,
 	}
 	output, err := cmd.Output()
 	var packed []struct{ Version string }
-	files, _ := os.ReadDir(scratch)
+	files, _ := track.ReadDir(scratch)
 	if err != nil || json.Unmarshal(output, &packed) != nil || len(packed) != 1 || len(files) != 1 {
 		return "", nil, sdk.Diagnostic{
 			Summary: fmt.Sprintf("npm cannot fetch %s: %v", spec, cmp.Or(fetch.WithStderr(err), os.ErrNotExist)),

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
 // layout says what a format of plugin has beside servers. Every format keeps its skills in skills/.
@@ -98,7 +98,7 @@ func (l *load) skillFolders(p *plugin) []string {
 			folders = append(folders, place)
 			continue
 		}
-		children, _ := os.ReadDir(place) // most plugins have no such folder
+		children, _ := track.ReadDir(place) // most plugins have no such folder
 		for _, child := range children {
 			if folder := filepath.Join(place, child.Name()); isSkill(folder) {
 				folders = append(folders, folder)
@@ -114,7 +114,7 @@ func (l *load) skillFolders(p *plugin) []string {
 
 // isSkill counts a broken link too, so that the user hears why it is refused.
 func isSkill(folder string) bool {
-	_, err := os.Lstat(filepath.Join(folder, "SKILL.md"))
+	_, err := track.Lstat(filepath.Join(folder, "SKILL.md"))
 	return err == nil
 }
 
@@ -153,7 +153,7 @@ func (p *plugin) matching(name string) []string {
 	if p.has(name) {
 		return []string{filepath.Join(p.root, name)}
 	}
-	matches, _ := fs.Glob(os.DirFS(p.root), filepath.ToSlash(filepath.Clean(name))) // a bad pattern matches nothing
+	matches, _ := fs.Glob(track.DirFS(p.root), filepath.ToSlash(filepath.Clean(name))) // a bad pattern matches nothing
 	for i, match := range matches {
 		matches[i] = filepath.Join(p.root, match)
 	}
@@ -181,15 +181,28 @@ func (l *load) countFiles(p *plugin, part filePart) int {
 	}
 	files := map[string]bool{}
 	for _, place := range places {
-		// What cannot be read is not counted, and is no reason to fail the plugin's servers.
-		_ = filepath.WalkDir(place, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && slices.Contains(part.extensions, filepath.Ext(path)) {
-				files[path] = true
-			}
-			return nil
-		})
+		addFiles(files, place, part.extensions)
 	}
 	return len(files)
+}
+
+// addFiles adds the files at or below a path that have one of the extensions, and follows no link.
+// What cannot be read is not counted, and is no reason to fail the plugin's servers.
+func addFiles(files map[string]bool, path string, extensions []string) {
+	info, err := track.Lstat(path)
+	if err != nil {
+		return
+	}
+	if !info.IsDir() {
+		if slices.Contains(extensions, filepath.Ext(path)) {
+			files[path] = true
+		}
+		return
+	}
+	children, _ := track.ReadDir(path)
+	for _, child := range children {
+		addFiles(files, filepath.Join(path, child.Name()), extensions)
+	}
 }
 
 func (l *load) countHooks(p *plugin, usualFile string) int {

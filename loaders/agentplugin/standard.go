@@ -2,7 +2,6 @@ package agentplugin
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
 // These names are from the Agent Plugins specification, https://agent-plugins.org.
@@ -145,10 +145,10 @@ func staysInside(folder, path string) bool {
 // followLinks resolves the part of a path that exists. A broken link gives "".
 func followLinks(path string) string {
 	parent := filepath.Dir(path)
-	if _, err := os.Lstat(path); err != nil && parent != path {
+	if _, err := track.Lstat(path); err != nil && parent != path {
 		return filepath.Join(followLinks(parent), filepath.Base(path))
 	}
-	resolved, _ := filepath.EvalSymlinks(path)
+	resolved, _ := track.EvalSymlinks(path)
 	return resolved
 }
 

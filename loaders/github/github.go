@@ -39,8 +39,9 @@ type options struct {
 // Describe implements [sdk.Plugin].
 func (Loader) Describe() sdk.Description {
 	return sdk.Description{
-		Name:    "github",
-		Summary: "GitHub's MCP server, for github.com, ghe.com or Enterprise Server",
+		Name:      "github",
+		Summary:   "GitHub's MCP server, for github.com, ghe.com or Enterprise Server",
+		Cacheable: true,
 		Options: []sdk.Option{
 			{Name: "host", Type: sdk.OptionString, Description: "github.com (the default), NAME.ghe.com, or an Enterprise Server"},
 			{Name: "toolsets", Type: sdk.OptionList, Description: "Groups of tools to offer"},

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/mcpipe/mcpipe/internal/mcpregistry"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
 // Loader is the "registry" source.
@@ -31,9 +31,10 @@ type options struct {
 // Describe implements [sdk.Plugin].
 func (Loader) Describe() sdk.Description {
 	return sdk.Description{
-		Name:    "registry",
-		Summary: "A server from an MCP registry, or from a server.json",
-		Env:     []string{"*"}, // token_env may name any variable
+		Name:      "registry",
+		Summary:   "A server from an MCP registry, or from a server.json",
+		Env:       []string{"*"}, // token_env may name any variable
+		Cacheable: true,
 		Options: []sdk.Option{
 			{Name: "name", Type: sdk.OptionString, Description: "The server's name in the registry, such as io.github.owner/server"},
 			{Name: "version", Type: sdk.OptionString, Description: "An exact version; by default the latest, pinned in the lock file"},
@@ -69,7 +70,7 @@ func (Loader) Load(ctx context.Context, request sdk.LoadRequest) (sdk.LoadResult
 		result.Files = []string{origin.File}
 		entry, err = readFile(origin.File, opts.Version)
 	default:
-		entry, err = opts.fetchEntry(ctx, cache, request.Env)
+		entry, err = opts.fetchEntry(ctx, cache, request.Settings)
 	}
 	if err != nil {
 		return result, err
@@ -95,7 +96,7 @@ func (Loader) Load(ctx context.Context, request sdk.LoadRequest) (sdk.LoadResult
 }
 
 func serverFile(path string) string {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	if info, err := track.Stat(path); err == nil && info.IsDir() {
 		return filepath.Join(path, "server.json")
 	}
 	return path
@@ -129,8 +130,8 @@ func (o options) pinKey(client mcpregistry.Client) string {
 }
 
 // fetchEntry asks the registry only if the cache lacks the pinned version.
-func (o options) fetchEntry(ctx context.Context, cache *fetch.Cache, env map[string]string) (mcpregistry.Entry, error) {
-	client := mcpregistry.Client{URL: o.URL, Token: env[o.TokenEnv]}
+func (o options) fetchEntry(ctx context.Context, cache *fetch.Cache, settings sdk.Settings) (mcpregistry.Entry, error) {
+	client := mcpregistry.Client{URL: o.URL}
 	if o.Timeout != "" {
 		var err error
 		client.Timeout, err = time.ParseDuration(o.Timeout)
@@ -150,7 +151,7 @@ func (o options) fetchEntry(ctx context.Context, cache *fetch.Cache, env map[str
 	offline := cache.Online(fmt.Sprintf("the registry's entry for %s %s", o.Name, version))
 	// Without a pin this may be `mcpipe update`, which should learn of a new status.
 	if version == pinned || offline != nil {
-		if data, err := os.ReadFile(place(version)); err == nil {
+		if data, err := track.ReadFile(place(version)); err == nil {
 			if entry, err := mcpregistry.ParseEntry(data); err == nil {
 				return entry, cache.Pin(key, version)
 			}
@@ -159,6 +160,7 @@ func (o options) fetchEntry(ctx context.Context, cache *fetch.Cache, env map[str
 	if offline != nil {
 		return mcpregistry.Entry{}, offline
 	}
+	client.Token = settings.Getenv(o.TokenEnv)
 	if o.TokenEnv != "" && client.Token == "" {
 		return mcpregistry.Entry{}, sdk.Diagnostic{Summary: "the variable " + o.TokenEnv + " is not set", Remedy: "Set it to the registry's token."}
 	}

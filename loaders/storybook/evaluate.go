@@ -6,13 +6,16 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"time"
 
 	"github.com/dop251/goja"
 
 	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
 //go:embed runtime.js
@@ -29,6 +32,14 @@ func evaluate(ctx context.Context, main string, env map[string]string) (finding,
 	}
 	vm := goja.New()
 	vm.SetMaxCallStackSize(1000)
+	vm.SetTimeSource(func() time.Time {
+		track.Uncacheable()
+		return time.Now() //nolint:forbidigo // The reply is not cached.
+	})
+	vm.SetRandSource(func() float64 {
+		track.Uncacheable()
+		return rand.Float64()
+	})
 	done := make(chan outcome, 1)
 	go func() {
 		host := &host{vm: vm, root: filepath.Dir(filepath.Dir(main))}

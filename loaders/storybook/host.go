@@ -1,9 +1,9 @@
 package storybook
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -12,7 +12,9 @@ import (
 	"github.com/dop251/goja"
 	"github.com/joho/godotenv"
 
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/syntax"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
 // Scripts run under a numbered name, since a source map would mangle a path.
@@ -54,15 +56,16 @@ func (h *host) Locate(dir, name string) string {
 
 func (h *host) Read(name string) (string, error) {
 	path := h.watch(name)
-	switch info, err := os.Stat(path); {
+	switch info, err := track.Stat(path); {
 	case err != nil:
 		return "", err
 	case !info.Mode().IsRegular():
 		return "", fmt.Errorf("%s is not a regular file", path)
-	case info.Size() > syntax.MaxSize:
+	}
+	data, err := track.ReadFile(path)
+	if errors.Is(err, depend.ErrTooLarge) {
 		return "", syntax.TooLarge(path)
 	}
-	data, err := os.ReadFile(path)
 	if err != nil {
 		return "", err
 	}
@@ -74,12 +77,12 @@ func (h *host) Read(name string) (string, error) {
 }
 
 func (h *host) Exists(name string) bool {
-	_, err := os.Stat(h.watch(name))
+	_, err := track.Stat(h.watch(name))
 	return err == nil
 }
 
 func (h *host) List(name string) ([]string, error) {
-	entries, err := os.ReadDir(h.watch(name))
+	entries, err := track.ReadDir(h.watch(name))
 	names := make([]string, len(entries))
 	for i, entry := range entries {
 		names[i] = entry.Name()
@@ -104,6 +107,11 @@ func (h *host) Dotenv(name string) (map[string]string, error) {
 }
 
 func (h *host) NoteVariable(name string) { h.variables = append(h.variables, name) }
+
+// DependOn and DependOnAll tell mcpipe's cache which variables the refs depend on.
+func (*host) DependOn(name string) { depend.OnVariable(name) }
+
+func (*host) DependOnAll() { track.Uncacheable() }
 
 func (h *host) Resolve(names ...string) string {
 	path := h.root

@@ -7,13 +7,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/mcpipe/mcpipe/internal/composition"
 	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
 const (
@@ -34,9 +34,10 @@ type options struct {
 // Describe implements [sdk.Plugin].
 func (Loader) Describe() sdk.Description {
 	return sdk.Description{
-		Name:    "storybook",
-		Summary: "One documentation server for a Storybook and those that it composes",
-		Env:     []string{"*"}, // main.js may read any variable
+		Name:      "storybook",
+		Summary:   "One documentation server for a Storybook and those that it composes",
+		Env:       []string{"*"}, // main.js may read any variable
+		Cacheable: true,
 		Options: []sdk.Option{
 			{Name: "url", Type: sdk.OptionString, Description: "The local Storybook: its URL (default " + defaultURL + "), or the folder of a static build"},
 			{Name: "refs", Type: sdk.OptionAny, Description: "The composed Storybooks by id, in place of those in .storybook/main.*"},
@@ -79,6 +80,9 @@ func (Loader) Load(ctx context.Context, request sdk.LoadRequest) (sdk.LoadResult
 	details := map[string]string{}
 	for _, source := range sources {
 		details["storybook "+source.ID] = cmp.Or(source.URL, source.Dir)
+		if source.BasicAuth != "" {
+			track.Uncacheable() // The reply holds a password.
+		}
 	}
 	name := cmp.Or(request.Label, composition.Builtin)
 	builtinOptions, err := json.Marshal(composition.Options{Server: name, Sources: sources, Settings: given.Settings})
@@ -117,7 +121,7 @@ func findRefs(ctx context.Context, settings sdk.Settings, given options) (findin
 		if isFile(main) {
 			ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, fmt.Errorf("it ran past the limit of %s", timeLimit))
 			defer cancel()
-			found, err := evaluate(ctx, main, settings.Env)
+			found, err := evaluate(ctx, main, settings.Env) //nolint:forbidigo // node.js records each variable that is read.
 			found.files = append(candidates[:i:i], found.files...)
 			return found, err
 		}
@@ -141,6 +145,6 @@ func withExtensions(name string) []string {
 }
 
 func isFile(path string) bool {
-	info, err := os.Stat(path)
+	info, err := track.Stat(path)
 	return err == nil && info.Mode().IsRegular()
 }

@@ -13,6 +13,7 @@ function partial(name, members) {
 }
 
 const variables = Object.assign({}, environment);
+host.dependOn('NODE_ENV');
 variables.NODE_ENV ||= 'development';
 variables.STORYBOOK ||= 'true';
 
@@ -34,7 +35,20 @@ let dotenvFailure = null;
 const process = partial('process', {
   cwd: () => host.resolve(),
   env: new Proxy(variables, {
+    has(target, name) {
+      host.dependOn(String(name));
+      return name in target;
+    },
+    getOwnPropertyDescriptor(target, name) {
+      host.dependOn(String(name));
+      return Reflect.getOwnPropertyDescriptor(target, name);
+    },
+    ownKeys(target) {
+      host.dependOnAll();
+      return Reflect.ownKeys(target);
+    },
     get(target, name) {
+      host.dependOn(String(name));
       if (typeof name === 'string' && /^[A-Z_][A-Z\d_]*$/.test(name)) host.noteVariable(name);
       return name in target || !dotenvFailure ? target[name] : fail(dotenvFailure);
     },

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/mcpipe/mcpipe/internal/composition"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
 // ref is an enabled entry of Storybook's refs.
@@ -82,7 +82,7 @@ func localSource(location, root string) (composition.Source, error) {
 		source.Dir = filepath.Clean(location)
 	default:
 		source.Dir = filepath.Join(root, location)
-		if _, err := os.Stat(source.Dir); err != nil && strings.Contains(location, ":") {
+		if _, err := track.Stat(source.Dir); err != nil && strings.Contains(location, ":") {
 			return source, errors.New("url must begin with http:// or https://, or name a folder")
 		}
 	}

@@ -67,6 +67,9 @@ type Dialect struct {
 	// BlanketApprovals are its settings that approve every tool or server beforehand.
 	BlanketApprovals []BlanketApproval
 
+	// Cacheable says that the hooks read files and variables only as [sdk.Description.Cacheable] requires.
+	Cacheable bool
+
 	Import Import
 	Hooks  Hooks
 }
@@ -175,14 +178,14 @@ type Hooks struct {
 	DisabledList func(Config) sdk.DisabledList
 	// Installed lists the plugins whose skills the client has by itself.
 	Installed func(Config) []sdk.InstalledPackage
-	// Env names the variables that the hooks look up in [sdk.Settings.Env].
+	// Env names the variables that the hooks look up with [sdk.Settings.Getenv].
 	Env []string
 }
 
 func (d Dialect) describe(kind sdk.Kind, summary string) sdk.Description {
 	description := sdk.Description{
 		Kind: kind, Name: d.Name, Version: d.Version, Summary: summary,
-		Env: d.variables(), Scopes: d.scopes(),
+		Env: d.variables(), Scopes: d.scopes(), Cacheable: d.Cacheable,
 	}
 	if kind != sdk.KindEmitter {
 		return description

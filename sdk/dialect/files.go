@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
 // File is a place where the client looks for servers.
@@ -131,7 +131,7 @@ func expandPath(path string, settings sdk.Settings, goos string) string {
 		path = configFolderOn(goos) + rest
 	}
 	if name, fallback, rest := cutVariable(path); name != "" {
-		start := cmp.Or(settings.Env[name], fallback)
+		start := cmp.Or(settings.Getenv(name), fallback)
 		if start == "" {
 			return ""
 		}
@@ -202,7 +202,7 @@ func (f File) isPattern() bool { return strings.Contains(filepath.Base(f.Path), 
 // matches is filepath.Glob for the last element only: a project's folder may have brackets in its name.
 func matches(pattern string) []string {
 	dir, name := filepath.Split(pattern)
-	found, _ := fs.Glob(os.DirFS(dir), name)
+	found, _ := fs.Glob(track.DirFS(dir), name)
 	for i := range found {
 		found[i] = filepath.Join(dir, found[i])
 	}
@@ -210,7 +210,7 @@ func matches(pattern string) []string {
 }
 
 func exists(path string) bool {
-	_, err := os.Stat(path)
+	_, err := track.Stat(path)
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
@@ -226,7 +226,7 @@ func (d Dialect) open(settings sdk.Settings, path string) (Config, error) {
 func (d Dialect) readTop(config Config) (*document.Node, error) {
 	format := d.formatOf(config.Path)
 	// A small file is read whole, which gives better messages when it has no Root.
-	if info, err := os.Stat(config.Path); !d.RootOnly || err != nil || info.Size() < 1<<20 {
+	if !d.RootOnly || !isLarge(config.Path) {
 		return document.Read(config.Path, format)
 	}
 	if d.Hooks.ForFile != nil {
@@ -243,6 +243,11 @@ func (d Dialect) readTop(config Config) (*document.Node, error) {
 		root = &document.Node{Kind: document.Object, Line: 1, Members: []document.Member{{Key: key, Line: root.Line, Value: root}}}
 	}
 	return root, nil
+}
+
+func isLarge(path string) bool {
+	info, err := track.Stat(path)
+	return err == nil && info.Size() >= 1<<20 //nolint:forbidigo // The caller reads the file, which records its content.
 }
 
 func (d Dialect) workspaceOf(settings sdk.Settings, path string) string {

@@ -9,24 +9,25 @@
 package document
 
 import (
-	"bytes"
 	"errors"
-	"io"
 	"io/fs"
-	"os"
 	"syscall"
 
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
-// Read parses a file as [Parse] does. The error for a missing file is [fs.ErrNotExist].
+// Read parses a file as [Parse] does, and records it as [track.ReadFile] does. The error for a missing file is [fs.ErrNotExist].
 func Read(path string, format sdk.Format, at ...string) (*Node, error) {
-	data, err := readFile(path)
+	data, err := track.ReadFile(path)
 	var failure *fs.PathError
 	switch {
 	case err == nil:
 		return Parse(path, data, format, at...)
+	case errors.Is(err, depend.ErrTooLarge):
+		return nil, syntax.TooLarge(path)
 	case errors.Is(err, syscall.ENOTDIR): // a file stands where a folder of the path should
 		return nil, &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
 	case !errors.Is(err, fs.ErrNotExist) && errors.As(err, &failure):
@@ -36,27 +37,6 @@ func Read(path string, format sdk.Format, at ...string) (*Node, error) {
 		}
 	}
 	return nil, err
-}
-
-func readFile(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, err
-	case info.IsDir():
-		return nil, &fs.PathError{Op: "read", Path: path, Err: errors.New("it is a folder")}
-	case info.Size() > syntax.MaxSize:
-		return nil, syntax.TooLarge(path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	// A pipe or a device tells no size, so the limit applies to the reading too.
-	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	_, err = data.ReadFrom(io.LimitReader(file, syntax.MaxSize+1))
-	return data.Bytes(), err
 }
 
 // Parse returns the value that the keys in at lead to, or nil if there is

@@ -12,7 +12,7 @@ const movedFolders = `"XDG_CACHE_HOME","XDG_CONFIG_HOME","XDG_DATA_HOME","XDG_ST
 func TestABridgeFindsMovedFolders(t *testing.T) {
 	p := project(t, "server \"time\" { builtin = \"example\" }\n"+codex+cursor+"target \"codex\" { scope = \"user\" }\n", nil)
 	p.Run(0, "run")
-	testkit.Lacks(t, p.Read("~/.codex/config.toml"), "cache")
+	testkit.Lacks(t, p.Read("~/.codex/config.toml"), ".cache")
 	equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "time", "env_vars"), "["+movedFolders+"]")
 	committed := tree(t, p.Dir, false)
 

@@ -110,7 +110,10 @@ func TestPlanWritesNothingAndExitCodes(t *testing.T) {
 	p := project(t, serverA+claude, files{"sub/.keep": ""})
 	testkit.Contains(t, p.Run(0, "plan").Stdout, "create .mcp.json", `+   "command": "a-mcp"`)
 	testkit.Lacks(t, p.Run(3, "check").Stdout, "\x1b")
-	equal(t, len(tree(t, p.Dir, false))+len(tree(t, p.Home, false)), 2)
+	equal(t, len(tree(t, p.Dir, false)), 2)
+	for name := range tree(t, p.Home, false) {
+		testkit.Contains(t, name, "/replies/")
+	}
 	for _, wrong := range [][]string{{"rnu"}, {"run", "--nope"}, {"run", "a", "b"}, {"explain"}, {"list", "--log-level", "loud"}} {
 		p.Run(2, wrong...)
 	}

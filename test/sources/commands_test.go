@@ -31,7 +31,7 @@ func snapshot(p *testkit.Project) map[string]string {
 	files := map[string]string{}
 	for _, top := range []string{"./", "~/.cache/"} {
 		_ = fs.WalkDir(os.DirFS(p.Path(top)), ".", func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() {
+			if err == nil && !entry.IsDir() && !strings.Contains(path, "/replies/") {
 				files[top+path] = p.Read(top + path)
 			}
 			return err // there may be no cache yet

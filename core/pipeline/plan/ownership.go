@@ -142,6 +142,16 @@ func (o Owned) Names(path string) map[string]bool {
 	return names
 }
 
+// InlineFiles returns the real paths of the files that hold resolved secrets.
+func (o Owned) InlineFiles() (paths []string) {
+	for realPath, record := range o {
+		if record.Inline {
+			paths = append(paths, realPath)
+		}
+	}
+	return paths
+}
+
 // Generates reports whether a target's generated file may hold a server. Of a teammate's file, only the sources are known.
 func (o Owned) Generates(target, server string) bool {
 	for _, record := range o {

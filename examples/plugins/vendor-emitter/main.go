@@ -16,6 +16,8 @@ func quill() dialect.Dialect {
 		Name:    "quill",
 		Title:   "Quill",
 		Version: "1.0.0",
+		// It has no hook that reads a file, so mcpipe may reuse its replies.
+		Cacheable: true,
 		Files: []dialect.File{
 			{Scope: sdk.ScopeProject, Path: ".quill/settings.toml"},
 			{Scope: sdk.ScopeUser, Path: "${QUILL_HOME:-~/.quill}/settings.toml"},

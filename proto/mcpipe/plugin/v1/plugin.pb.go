@@ -184,7 +184,11 @@ type DescribeResponse struct {
 	// An emitter whose client keeps a server's first list of tools, and ignores list_changed.
 	ListsToolsOnce bool `protobuf:"varint,14,opt,name=lists_tools_once,json=listsToolsOnce,proto3" json:"lists_tools_once,omitempty"`
 	// How an emitter's client starts a server, for `mcpipe doctor`.
-	Launch        *Launch `protobuf:"bytes,20,opt,name=launch,proto3" json:"launch,omitempty"`
+	Launch *Launch `protobuf:"bytes,20,opt,name=launch,proto3" json:"launch,omitempty"`
+	// mcpipe may reuse this description, and each reply that has dependencies, without starting the plugin.
+	Cacheable bool `protobuf:"varint,40,opt,name=cacheable,proto3" json:"cacheable,omitempty"`
+	// The absolute path of the plugin's own program or main script. Nothing is reused unless its command names that file.
+	Program       string `protobuf:"bytes,41,opt,name=program,proto3" json:"program,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -322,6 +326,20 @@ func (x *DescribeResponse) GetLaunch() *Launch {
 		return x.Launch
 	}
 	return nil
+}
+
+func (x *DescribeResponse) GetCacheable() bool {
+	if x != nil {
+		return x.Cacheable
+	}
+	return false
+}
+
+func (x *DescribeResponse) GetProgram() string {
+	if x != nil {
+		return x.Program
+	}
+	return ""
 }
 
 // Launch says how a client finds and starts a server. What is left out is not known.
@@ -751,7 +769,9 @@ type LoadResponse struct {
 	// An error among them fails the source.
 	Diagnostics []*Diagnostic `protobuf:"bytes,4,rep,name=diagnostics,proto3" json:"diagnostics,omitempty"`
 	// What the source holds beside servers.
-	Packages      []*Package `protobuf:"bytes,30,rep,name=packages,proto3" json:"packages,omitempty"`
+	Packages []*Package `protobuf:"bytes,30,rep,name=packages,proto3" json:"packages,omitempty"`
+	// Set by a cacheable plugin if mcpipe may reuse this reply, also offline.
+	Dependencies  *Dependencies `protobuf:"bytes,40,opt,name=dependencies,proto3" json:"dependencies,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -821,6 +841,139 @@ func (x *LoadResponse) GetPackages() []*Package {
 	return nil
 }
 
+func (x *LoadResponse) GetDependencies() *Dependencies {
+	if x != nil {
+		return x.Dependencies
+	}
+	return nil
+}
+
+// Dependencies are all that a reply depends on, beside the plugin's program and the request.
+// A reply that depends on the network, the clock or another program has none.
+type Dependencies struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What was read, and what was looked for and not found. A script lists the modules that it imports too.
+	Files []*FileDependency `protobuf:"bytes,1,rep,name=files,proto3" json:"files,omitempty"`
+	// The variables that were read. Those that the description names count anyway, so this is for "*".
+	Variables     []string `protobuf:"bytes,2,rep,name=variables,proto3" json:"variables,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Dependencies) Reset() {
+	*x = Dependencies{}
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Dependencies) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Dependencies) ProtoMessage() {}
+
+func (x *Dependencies) ProtoReflect() protoreflect.Message {
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Dependencies.ProtoReflect.Descriptor instead.
+func (*Dependencies) Descriptor() ([]byte, []int) {
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Dependencies) GetFiles() []*FileDependency {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *Dependencies) GetVariables() []string {
+	if x != nil {
+		return x.Variables
+	}
+	return nil
+}
+
+// FileDependency is what a plugin saw at a path. mcpipe looks again before it reuses the reply.
+type FileDependency struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Absolute.
+	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// What was looked at, and how its state is spelled:
+	//
+	//	"content"    the file's SHA-256, in lower-case hex
+	//	"listing"    the same of "TYPE NAME\0" for each entry of a folder, sorted by name
+	//	"type"       "file", "folder" or "other"
+	//	"link-type"  the same, or "link" for a symbolic link; also the TYPE of an entry
+	//	"real-path"  the path with its symbolic links followed
+	Aspect string `protobuf:"bytes,2,opt,name=aspect,proto3" json:"aspect,omitempty"`
+	// It is "missing" if there is nothing at the path.
+	State         string `protobuf:"bytes,3,opt,name=state,proto3" json:"state,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FileDependency) Reset() {
+	*x = FileDependency{}
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FileDependency) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FileDependency) ProtoMessage() {}
+
+func (x *FileDependency) ProtoReflect() protoreflect.Message {
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FileDependency.ProtoReflect.Descriptor instead.
+func (*FileDependency) Descriptor() ([]byte, []int) {
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *FileDependency) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *FileDependency) GetAspect() string {
+	if x != nil {
+		return x.Aspect
+	}
+	return ""
+}
+
+func (x *FileDependency) GetState() string {
+	if x != nil {
+		return x.State
+	}
+	return ""
+}
+
 // Package is an agent's plugin, or any other folder that skills come from.
 type Package struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -843,7 +996,7 @@ type Package struct {
 
 func (x *Package) Reset() {
 	*x = Package{}
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[8]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -855,7 +1008,7 @@ func (x *Package) String() string {
 func (*Package) ProtoMessage() {}
 
 func (x *Package) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[8]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -868,7 +1021,7 @@ func (x *Package) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Package.ProtoReflect.Descriptor instead.
 func (*Package) Descriptor() ([]byte, []int) {
-	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{8}
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Package) GetName() string {
@@ -932,7 +1085,7 @@ type Count struct {
 
 func (x *Count) Reset() {
 	*x = Count{}
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[9]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -944,7 +1097,7 @@ func (x *Count) String() string {
 func (*Count) ProtoMessage() {}
 
 func (x *Count) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[9]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -957,7 +1110,7 @@ func (x *Count) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Count.ProtoReflect.Descriptor instead.
 func (*Count) Descriptor() ([]byte, []int) {
-	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{9}
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Count) GetKind() string {
@@ -987,7 +1140,7 @@ type EmitRequest struct {
 
 func (x *EmitRequest) Reset() {
 	*x = EmitRequest{}
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[10]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -999,7 +1152,7 @@ func (x *EmitRequest) String() string {
 func (*EmitRequest) ProtoMessage() {}
 
 func (x *EmitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[10]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1012,7 +1165,7 @@ func (x *EmitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EmitRequest.ProtoReflect.Descriptor instead.
 func (*EmitRequest) Descriptor() ([]byte, []int) {
-	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{10}
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *EmitRequest) GetSettings() *Settings {
@@ -1051,13 +1204,15 @@ type EmitResponse struct {
 	SkillFolders []string `protobuf:"bytes,30,rep,name=skill_folders,json=skillFolders,proto3" json:"skill_folders,omitempty"`
 	// The packages whose skills the client lists by itself, beside those of its folders.
 	InstalledPackages []*InstalledPackage `protobuf:"bytes,31,rep,name=installed_packages,json=installedPackages,proto3" json:"installed_packages,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// Set by a cacheable plugin if mcpipe may reuse this reply.
+	Dependencies  *Dependencies `protobuf:"bytes,40,opt,name=dependencies,proto3" json:"dependencies,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *EmitResponse) Reset() {
 	*x = EmitResponse{}
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[11]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1069,7 +1224,7 @@ func (x *EmitResponse) String() string {
 func (*EmitResponse) ProtoMessage() {}
 
 func (x *EmitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[11]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1082,7 +1237,7 @@ func (x *EmitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EmitResponse.ProtoReflect.Descriptor instead.
 func (*EmitResponse) Descriptor() ([]byte, []int) {
-	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{11}
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *EmitResponse) GetDocuments() []*Document {
@@ -1141,6 +1296,13 @@ func (x *EmitResponse) GetInstalledPackages() []*InstalledPackage {
 	return nil
 }
 
+func (x *EmitResponse) GetDependencies() *Dependencies {
+	if x != nil {
+		return x.Dependencies
+	}
+	return nil
+}
+
 // InstalledPackage is a package that a client has installed and switched on.
 type InstalledPackage struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1155,7 +1317,7 @@ type InstalledPackage struct {
 
 func (x *InstalledPackage) Reset() {
 	*x = InstalledPackage{}
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[12]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1167,7 +1329,7 @@ func (x *InstalledPackage) String() string {
 func (*InstalledPackage) ProtoMessage() {}
 
 func (x *InstalledPackage) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[12]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1180,7 +1342,7 @@ func (x *InstalledPackage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InstalledPackage.ProtoReflect.Descriptor instead.
 func (*InstalledPackage) Descriptor() ([]byte, []int) {
-	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{12}
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *InstalledPackage) GetName() string {
@@ -1217,7 +1379,7 @@ type DisabledList struct {
 
 func (x *DisabledList) Reset() {
 	*x = DisabledList{}
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[13]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1229,7 +1391,7 @@ func (x *DisabledList) String() string {
 func (*DisabledList) ProtoMessage() {}
 
 func (x *DisabledList) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[13]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1242,7 +1404,7 @@ func (x *DisabledList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DisabledList.ProtoReflect.Descriptor instead.
 func (*DisabledList) Descriptor() ([]byte, []int) {
-	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{13}
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *DisabledList) GetPath() string {
@@ -1277,7 +1439,7 @@ type Document struct {
 
 func (x *Document) Reset() {
 	*x = Document{}
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[14]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1289,7 +1451,7 @@ func (x *Document) String() string {
 func (*Document) ProtoMessage() {}
 
 func (x *Document) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[14]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1302,7 +1464,7 @@ func (x *Document) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Document.ProtoReflect.Descriptor instead.
 func (*Document) Descriptor() ([]byte, []int) {
-	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{14}
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Document) GetPath() string {
@@ -1364,7 +1526,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[15]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1376,7 +1538,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[15]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1389,7 +1551,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{15}
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Entry) GetServer() string {
@@ -1459,7 +1621,7 @@ type GeneratedFile struct {
 
 func (x *GeneratedFile) Reset() {
 	*x = GeneratedFile{}
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[16]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1471,7 +1633,7 @@ func (x *GeneratedFile) String() string {
 func (*GeneratedFile) ProtoMessage() {}
 
 func (x *GeneratedFile) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[16]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1484,7 +1646,7 @@ func (x *GeneratedFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GeneratedFile.ProtoReflect.Descriptor instead.
 func (*GeneratedFile) Descriptor() ([]byte, []int) {
-	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{16}
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *GeneratedFile) GetPath() string {
@@ -1514,7 +1676,7 @@ type Gap struct {
 
 func (x *Gap) Reset() {
 	*x = Gap{}
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[17]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1526,7 +1688,7 @@ func (x *Gap) String() string {
 func (*Gap) ProtoMessage() {}
 
 func (x *Gap) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[17]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1539,7 +1701,7 @@ func (x *Gap) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Gap.ProtoReflect.Descriptor instead.
 func (*Gap) Descriptor() ([]byte, []int) {
-	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{17}
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Gap) GetServer() string {
@@ -1577,7 +1739,7 @@ type Caveat struct {
 
 func (x *Caveat) Reset() {
 	*x = Caveat{}
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[18]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1589,7 +1751,7 @@ func (x *Caveat) String() string {
 func (*Caveat) ProtoMessage() {}
 
 func (x *Caveat) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[18]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1602,7 +1764,7 @@ func (x *Caveat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Caveat.ProtoReflect.Descriptor instead.
 func (*Caveat) Descriptor() ([]byte, []int) {
-	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{18}
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Caveat) GetServer() string {
@@ -1651,7 +1813,7 @@ type Diagnostic struct {
 
 func (x *Diagnostic) Reset() {
 	*x = Diagnostic{}
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[19]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1663,7 +1825,7 @@ func (x *Diagnostic) String() string {
 func (*Diagnostic) ProtoMessage() {}
 
 func (x *Diagnostic) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[19]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1676,7 +1838,7 @@ func (x *Diagnostic) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Diagnostic.ProtoReflect.Descriptor instead.
 func (*Diagnostic) Descriptor() ([]byte, []int) {
-	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{19}
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Diagnostic) GetSeverity() Severity {
@@ -1733,7 +1895,7 @@ var File_mcpipe_plugin_v1_plugin_proto protoreflect.FileDescriptor
 const file_mcpipe_plugin_v1_plugin_proto_rawDesc = "" +
 	"\n" +
 	"\x1dmcpipe/plugin/v1/plugin.proto\x12\x10mcpipe.plugin.v1\x1a\x1dmcpipe/plugin/v1/server.proto\"\x11\n" +
-	"\x0fDescribeRequest\"\xb6\x04\n" +
+	"\x0fDescribeRequest\"\xee\x04\n" +
 	"\x10DescribeResponse\x12*\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x16.mcpipe.plugin.v1.KindR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
@@ -1751,7 +1913,9 @@ const file_mcpipe_plugin_v1_plugin_proto_rawDesc = "" +
 	"\n" +
 	"passes_env\x18\r \x01(\bR\tpassesEnv\x12(\n" +
 	"\x10lists_tools_once\x18\x0e \x01(\bR\x0elistsToolsOnce\x120\n" +
-	"\x06launch\x18\x14 \x01(\v2\x18.mcpipe.plugin.v1.LaunchR\x06launch\"\xf9\x01\n" +
+	"\x06launch\x18\x14 \x01(\v2\x18.mcpipe.plugin.v1.LaunchR\x06launch\x12\x1c\n" +
+	"\tcacheable\x18( \x01(\bR\tcacheable\x12\x18\n" +
+	"\aprogram\x18) \x01(\tR\aprogram\"\xf9\x01\n" +
 	"\x06Launch\x12 \n" +
 	"\venvironment\x18\x01 \x01(\tR\venvironment\x12\x14\n" +
 	"\x05keeps\x18\x02 \x03(\tR\x05keeps\x12\x1c\n" +
@@ -1792,16 +1956,24 @@ const file_mcpipe_plugin_v1_plugin_proto_rawDesc = "" +
 	"\aoffline\x18\x04 \x01(\bR\aoffline\x1a7\n" +
 	"\tPinsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc6\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x8a\x03\n" +
 	"\fLoadResponse\x122\n" +
 	"\aservers\x18\x01 \x03(\v2\x18.mcpipe.plugin.v1.ServerR\aservers\x12<\n" +
 	"\x04pins\x18\x02 \x03(\v2(.mcpipe.plugin.v1.LoadResponse.PinsEntryR\x04pins\x12\x14\n" +
 	"\x05files\x18\x03 \x03(\tR\x05files\x12>\n" +
 	"\vdiagnostics\x18\x04 \x03(\v2\x1c.mcpipe.plugin.v1.DiagnosticR\vdiagnostics\x125\n" +
-	"\bpackages\x18\x1e \x03(\v2\x19.mcpipe.plugin.v1.PackageR\bpackages\x1a7\n" +
+	"\bpackages\x18\x1e \x03(\v2\x19.mcpipe.plugin.v1.PackageR\bpackages\x12B\n" +
+	"\fdependencies\x18( \x01(\v2\x1e.mcpipe.plugin.v1.DependenciesR\fdependencies\x1a7\n" +
 	"\tPinsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xf8\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"d\n" +
+	"\fDependencies\x126\n" +
+	"\x05files\x18\x01 \x03(\v2 .mcpipe.plugin.v1.FileDependencyR\x05files\x12\x1c\n" +
+	"\tvariables\x18\x02 \x03(\tR\tvariables\"R\n" +
+	"\x0eFileDependency\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
+	"\x06aspect\x18\x02 \x01(\tR\x06aspect\x12\x14\n" +
+	"\x05state\x18\x03 \x01(\tR\x05state\"\xf8\x01\n" +
 	"\aPackage\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04root\x18\x02 \x01(\tR\x04root\x12\x16\n" +
@@ -1817,7 +1989,7 @@ const file_mcpipe_plugin_v1_plugin_proto_rawDesc = "" +
 	"\vEmitRequest\x126\n" +
 	"\bsettings\x18\x01 \x01(\v2\x1a.mcpipe.plugin.v1.SettingsR\bsettings\x122\n" +
 	"\aservers\x18\x02 \x03(\v2\x18.mcpipe.plugin.v1.ServerR\aservers\x12\x18\n" +
-	"\atargets\x18\x03 \x03(\tR\atargets\"\xdb\x03\n" +
+	"\atargets\x18\x03 \x03(\tR\atargets\"\x9f\x04\n" +
 	"\fEmitResponse\x128\n" +
 	"\tdocuments\x18\x01 \x03(\v2\x1a.mcpipe.plugin.v1.DocumentR\tdocuments\x125\n" +
 	"\x05files\x18\x02 \x03(\v2\x1f.mcpipe.plugin.v1.GeneratedFileR\x05files\x12)\n" +
@@ -1826,7 +1998,8 @@ const file_mcpipe_plugin_v1_plugin_proto_rawDesc = "" +
 	"\vdiagnostics\x18\x05 \x03(\v2\x1c.mcpipe.plugin.v1.DiagnosticR\vdiagnostics\x12C\n" +
 	"\rdisabled_list\x18\x06 \x01(\v2\x1e.mcpipe.plugin.v1.DisabledListR\fdisabledList\x12#\n" +
 	"\rskill_folders\x18\x1e \x03(\tR\fskillFolders\x12Q\n" +
-	"\x12installed_packages\x18\x1f \x03(\v2\".mcpipe.plugin.v1.InstalledPackageR\x11installedPackages\"V\n" +
+	"\x12installed_packages\x18\x1f \x03(\v2\".mcpipe.plugin.v1.InstalledPackageR\x11installedPackages\x12B\n" +
+	"\fdependencies\x18( \x01(\v2\x1e.mcpipe.plugin.v1.DependenciesR\fdependencies\"V\n" +
 	"\x10InstalledPackage\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06shared\x18\x02 \x01(\bR\x06shared\x12\x16\n" +
@@ -1898,7 +2071,7 @@ func file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_mcpipe_plugin_v1_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_mcpipe_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_mcpipe_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_mcpipe_plugin_v1_plugin_proto_goTypes = []any{
 	(Kind)(0),                // 0: mcpipe.plugin.v1.Kind
 	(Severity)(0),            // 1: mcpipe.plugin.v1.Severity
@@ -1910,58 +2083,63 @@ var file_mcpipe_plugin_v1_plugin_proto_goTypes = []any{
 	(*Settings)(nil),         // 7: mcpipe.plugin.v1.Settings
 	(*LoadRequest)(nil),      // 8: mcpipe.plugin.v1.LoadRequest
 	(*LoadResponse)(nil),     // 9: mcpipe.plugin.v1.LoadResponse
-	(*Package)(nil),          // 10: mcpipe.plugin.v1.Package
-	(*Count)(nil),            // 11: mcpipe.plugin.v1.Count
-	(*EmitRequest)(nil),      // 12: mcpipe.plugin.v1.EmitRequest
-	(*EmitResponse)(nil),     // 13: mcpipe.plugin.v1.EmitResponse
-	(*InstalledPackage)(nil), // 14: mcpipe.plugin.v1.InstalledPackage
-	(*DisabledList)(nil),     // 15: mcpipe.plugin.v1.DisabledList
-	(*Document)(nil),         // 16: mcpipe.plugin.v1.Document
-	(*Entry)(nil),            // 17: mcpipe.plugin.v1.Entry
-	(*GeneratedFile)(nil),    // 18: mcpipe.plugin.v1.GeneratedFile
-	(*Gap)(nil),              // 19: mcpipe.plugin.v1.Gap
-	(*Caveat)(nil),           // 20: mcpipe.plugin.v1.Caveat
-	(*Diagnostic)(nil),       // 21: mcpipe.plugin.v1.Diagnostic
-	nil,                      // 22: mcpipe.plugin.v1.Settings.EnvEntry
-	nil,                      // 23: mcpipe.plugin.v1.LoadRequest.PinsEntry
-	nil,                      // 24: mcpipe.plugin.v1.LoadResponse.PinsEntry
-	(*Server)(nil),           // 25: mcpipe.plugin.v1.Server
+	(*Dependencies)(nil),     // 10: mcpipe.plugin.v1.Dependencies
+	(*FileDependency)(nil),   // 11: mcpipe.plugin.v1.FileDependency
+	(*Package)(nil),          // 12: mcpipe.plugin.v1.Package
+	(*Count)(nil),            // 13: mcpipe.plugin.v1.Count
+	(*EmitRequest)(nil),      // 14: mcpipe.plugin.v1.EmitRequest
+	(*EmitResponse)(nil),     // 15: mcpipe.plugin.v1.EmitResponse
+	(*InstalledPackage)(nil), // 16: mcpipe.plugin.v1.InstalledPackage
+	(*DisabledList)(nil),     // 17: mcpipe.plugin.v1.DisabledList
+	(*Document)(nil),         // 18: mcpipe.plugin.v1.Document
+	(*Entry)(nil),            // 19: mcpipe.plugin.v1.Entry
+	(*GeneratedFile)(nil),    // 20: mcpipe.plugin.v1.GeneratedFile
+	(*Gap)(nil),              // 21: mcpipe.plugin.v1.Gap
+	(*Caveat)(nil),           // 22: mcpipe.plugin.v1.Caveat
+	(*Diagnostic)(nil),       // 23: mcpipe.plugin.v1.Diagnostic
+	nil,                      // 24: mcpipe.plugin.v1.Settings.EnvEntry
+	nil,                      // 25: mcpipe.plugin.v1.LoadRequest.PinsEntry
+	nil,                      // 26: mcpipe.plugin.v1.LoadResponse.PinsEntry
+	(*Server)(nil),           // 27: mcpipe.plugin.v1.Server
 }
 var file_mcpipe_plugin_v1_plugin_proto_depIdxs = []int32{
 	0,  // 0: mcpipe.plugin.v1.DescribeResponse.kind:type_name -> mcpipe.plugin.v1.Kind
 	6,  // 1: mcpipe.plugin.v1.DescribeResponse.options:type_name -> mcpipe.plugin.v1.Option
 	5,  // 2: mcpipe.plugin.v1.DescribeResponse.timeouts:type_name -> mcpipe.plugin.v1.Timeouts
 	4,  // 3: mcpipe.plugin.v1.DescribeResponse.launch:type_name -> mcpipe.plugin.v1.Launch
-	22, // 4: mcpipe.plugin.v1.Settings.env:type_name -> mcpipe.plugin.v1.Settings.EnvEntry
+	24, // 4: mcpipe.plugin.v1.Settings.env:type_name -> mcpipe.plugin.v1.Settings.EnvEntry
 	7,  // 5: mcpipe.plugin.v1.LoadRequest.settings:type_name -> mcpipe.plugin.v1.Settings
-	23, // 6: mcpipe.plugin.v1.LoadRequest.pins:type_name -> mcpipe.plugin.v1.LoadRequest.PinsEntry
-	25, // 7: mcpipe.plugin.v1.LoadResponse.servers:type_name -> mcpipe.plugin.v1.Server
-	24, // 8: mcpipe.plugin.v1.LoadResponse.pins:type_name -> mcpipe.plugin.v1.LoadResponse.PinsEntry
-	21, // 9: mcpipe.plugin.v1.LoadResponse.diagnostics:type_name -> mcpipe.plugin.v1.Diagnostic
-	10, // 10: mcpipe.plugin.v1.LoadResponse.packages:type_name -> mcpipe.plugin.v1.Package
-	11, // 11: mcpipe.plugin.v1.Package.not_carried:type_name -> mcpipe.plugin.v1.Count
-	7,  // 12: mcpipe.plugin.v1.EmitRequest.settings:type_name -> mcpipe.plugin.v1.Settings
-	25, // 13: mcpipe.plugin.v1.EmitRequest.servers:type_name -> mcpipe.plugin.v1.Server
-	16, // 14: mcpipe.plugin.v1.EmitResponse.documents:type_name -> mcpipe.plugin.v1.Document
-	18, // 15: mcpipe.plugin.v1.EmitResponse.files:type_name -> mcpipe.plugin.v1.GeneratedFile
-	19, // 16: mcpipe.plugin.v1.EmitResponse.gaps:type_name -> mcpipe.plugin.v1.Gap
-	20, // 17: mcpipe.plugin.v1.EmitResponse.caveats:type_name -> mcpipe.plugin.v1.Caveat
-	21, // 18: mcpipe.plugin.v1.EmitResponse.diagnostics:type_name -> mcpipe.plugin.v1.Diagnostic
-	15, // 19: mcpipe.plugin.v1.EmitResponse.disabled_list:type_name -> mcpipe.plugin.v1.DisabledList
-	14, // 20: mcpipe.plugin.v1.EmitResponse.installed_packages:type_name -> mcpipe.plugin.v1.InstalledPackage
-	17, // 21: mcpipe.plugin.v1.Document.entries:type_name -> mcpipe.plugin.v1.Entry
-	1,  // 22: mcpipe.plugin.v1.Diagnostic.severity:type_name -> mcpipe.plugin.v1.Severity
-	2,  // 23: mcpipe.plugin.v1.PluginService.Describe:input_type -> mcpipe.plugin.v1.DescribeRequest
-	8,  // 24: mcpipe.plugin.v1.PluginService.Load:input_type -> mcpipe.plugin.v1.LoadRequest
-	12, // 25: mcpipe.plugin.v1.PluginService.Emit:input_type -> mcpipe.plugin.v1.EmitRequest
-	3,  // 26: mcpipe.plugin.v1.PluginService.Describe:output_type -> mcpipe.plugin.v1.DescribeResponse
-	9,  // 27: mcpipe.plugin.v1.PluginService.Load:output_type -> mcpipe.plugin.v1.LoadResponse
-	13, // 28: mcpipe.plugin.v1.PluginService.Emit:output_type -> mcpipe.plugin.v1.EmitResponse
-	26, // [26:29] is the sub-list for method output_type
-	23, // [23:26] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	23, // [23:23] is the sub-list for extension extendee
-	0,  // [0:23] is the sub-list for field type_name
+	25, // 6: mcpipe.plugin.v1.LoadRequest.pins:type_name -> mcpipe.plugin.v1.LoadRequest.PinsEntry
+	27, // 7: mcpipe.plugin.v1.LoadResponse.servers:type_name -> mcpipe.plugin.v1.Server
+	26, // 8: mcpipe.plugin.v1.LoadResponse.pins:type_name -> mcpipe.plugin.v1.LoadResponse.PinsEntry
+	23, // 9: mcpipe.plugin.v1.LoadResponse.diagnostics:type_name -> mcpipe.plugin.v1.Diagnostic
+	12, // 10: mcpipe.plugin.v1.LoadResponse.packages:type_name -> mcpipe.plugin.v1.Package
+	10, // 11: mcpipe.plugin.v1.LoadResponse.dependencies:type_name -> mcpipe.plugin.v1.Dependencies
+	11, // 12: mcpipe.plugin.v1.Dependencies.files:type_name -> mcpipe.plugin.v1.FileDependency
+	13, // 13: mcpipe.plugin.v1.Package.not_carried:type_name -> mcpipe.plugin.v1.Count
+	7,  // 14: mcpipe.plugin.v1.EmitRequest.settings:type_name -> mcpipe.plugin.v1.Settings
+	27, // 15: mcpipe.plugin.v1.EmitRequest.servers:type_name -> mcpipe.plugin.v1.Server
+	18, // 16: mcpipe.plugin.v1.EmitResponse.documents:type_name -> mcpipe.plugin.v1.Document
+	20, // 17: mcpipe.plugin.v1.EmitResponse.files:type_name -> mcpipe.plugin.v1.GeneratedFile
+	21, // 18: mcpipe.plugin.v1.EmitResponse.gaps:type_name -> mcpipe.plugin.v1.Gap
+	22, // 19: mcpipe.plugin.v1.EmitResponse.caveats:type_name -> mcpipe.plugin.v1.Caveat
+	23, // 20: mcpipe.plugin.v1.EmitResponse.diagnostics:type_name -> mcpipe.plugin.v1.Diagnostic
+	17, // 21: mcpipe.plugin.v1.EmitResponse.disabled_list:type_name -> mcpipe.plugin.v1.DisabledList
+	16, // 22: mcpipe.plugin.v1.EmitResponse.installed_packages:type_name -> mcpipe.plugin.v1.InstalledPackage
+	10, // 23: mcpipe.plugin.v1.EmitResponse.dependencies:type_name -> mcpipe.plugin.v1.Dependencies
+	19, // 24: mcpipe.plugin.v1.Document.entries:type_name -> mcpipe.plugin.v1.Entry
+	1,  // 25: mcpipe.plugin.v1.Diagnostic.severity:type_name -> mcpipe.plugin.v1.Severity
+	2,  // 26: mcpipe.plugin.v1.PluginService.Describe:input_type -> mcpipe.plugin.v1.DescribeRequest
+	8,  // 27: mcpipe.plugin.v1.PluginService.Load:input_type -> mcpipe.plugin.v1.LoadRequest
+	14, // 28: mcpipe.plugin.v1.PluginService.Emit:input_type -> mcpipe.plugin.v1.EmitRequest
+	3,  // 29: mcpipe.plugin.v1.PluginService.Describe:output_type -> mcpipe.plugin.v1.DescribeResponse
+	9,  // 30: mcpipe.plugin.v1.PluginService.Load:output_type -> mcpipe.plugin.v1.LoadResponse
+	15, // 31: mcpipe.plugin.v1.PluginService.Emit:output_type -> mcpipe.plugin.v1.EmitResponse
+	29, // [29:32] is the sub-list for method output_type
+	26, // [26:29] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_mcpipe_plugin_v1_plugin_proto_init() }
@@ -1976,7 +2154,7 @@ func file_mcpipe_plugin_v1_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mcpipe_plugin_v1_plugin_proto_rawDesc), len(file_mcpipe_plugin_v1_plugin_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   23,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -1,0 +1,101 @@
+package track_test
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
+	"github.com/mcpipe/mcpipe/internal/process"
+	"github.com/mcpipe/mcpipe/internal/testing/testkit"
+	pluginv1 "github.com/mcpipe/mcpipe/proto/mcpipe/plugin/v1"
+	"github.com/mcpipe/mcpipe/sdk"
+	"github.com/mcpipe/mcpipe/sdk/document"
+	"github.com/mcpipe/mcpipe/sdk/track"
+)
+
+func write(t *testing.T, name, content string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(name, []byte(content), 0o644); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func hold(dependencies *pluginv1.Dependencies) bool {
+	return dependencies != nil && !slices.ContainsFunc(dependencies.Files, func(file *pluginv1.FileDependency) bool { return !depend.Holds(file) })
+}
+
+func TestARecordHoldsUntilWhatWasReadChanges(t *testing.T) {
+	walk := func() { _ = fs.WalkDir(track.DirFS("."), "dir", func(string, fs.DirEntry, error) error { return nil }) }
+	for name, test := range map[string]struct {
+		read func()
+		// A write to harmless must not matter, and one to changed must.
+		harmless, changed string
+	}{
+		"a file":           {func() { _, _ = track.ReadFile("dir/a.json") }, "dir/b.json", "dir/a.json"},
+		"a missing file":   {func() { _, _ = document.Read("dir/b.json", sdk.JSON) }, "dir/a.json", "dir/b.json"},
+		"a type":           {func() { _, _ = track.Stat("new") }, "dir/b.json", "new/a.json"},
+		"a folder":         {func() { _, _ = track.ReadDir("dir") }, "dir/a.json", "dir/b.json"},
+		"a missing folder": {func() { _, _ = fs.Glob(track.DirFS("."), "new/*") }, "dir/b.json", "new/a.json"},
+		"a tree":           {walk, "b.json", "dir/deep/b.json"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			write(t, "dir/a.json", "1")
+			write(t, "dir/deep/a.json", "1")
+			recording := depend.Record()
+			test.read()
+			dependencies := recording.Stop(nil)
+			write(t, test.harmless, "2")
+			if !hold(dependencies) {
+				t.Errorf("%v do not outlast a write to %s", dependencies, test.harmless)
+			}
+			write(t, test.changed, "2")
+			if hold(dependencies) {
+				t.Errorf("%v outlast a write to %s", dependencies, test.changed)
+			}
+		})
+	}
+}
+
+func TestALinkThatMovesIsAChange(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "a", "same")
+	write(t, "b", "same")
+	testkit.Symlink(t, "a", "link")
+	link, _ := filepath.Abs("link")
+	recording := depend.Record()
+	_, _ = track.EvalSymlinks(link)
+	dependencies := recording.Stop(nil)
+	held := hold(dependencies)
+	_ = os.Remove("link")
+	testkit.Symlink(t, "b", "link")
+	if !held || hold(dependencies) {
+		t.Errorf("%v should hold only until the link moves", dependencies)
+	}
+}
+
+func TestWhatCannotBeRecordedNeverHolds(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a")
+	for name, read := range map[string]func() (admitted []string){
+		"another program": func() []string { process.Command(t.Context(), "git"); return nil },
+		"an open file":    func() []string { _, _ = track.DirFS(path).Open("a"); return nil },
+		"a read with os":  func() []string { _, _ = os.ReadFile(path); return []string{path} },
+		"a file that changes between two reads": func() []string {
+			_, _ = track.ReadFile(path)
+			write(t, path, "new")
+			_, _ = track.ReadFile(path)
+			return nil
+		},
+	} {
+		recording := depend.Record()
+		if dependencies := recording.Stop(read()); hold(dependencies) {
+			t.Errorf("after %s, %v hold", name, dependencies)
+		}
+	}
+}
