@@ -45,6 +45,7 @@ func (a *auditing) load(ctx context.Context, choice pipelineChoice) *pipeline.Lo
 	}
 	options.Offline = options.Offline || !a.options.Live
 	options.BuiltinsOnly = !a.options.Live
+	options.NoCache = true // an audit writes nothing
 	loaded, err := pipeline.Load(ctx, options)
 	a.loaded[choice] = loaded
 	for _, path := range []string{choice.path, config.LocalPath(choice.path)} {
