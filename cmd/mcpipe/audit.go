@@ -105,8 +105,13 @@ func (c *cli) printAudit(report app.AuditReport, options app.AuditOptions) {
 		counts[rule.Severity] += len(own)
 		fmt.Fprintln(&text, severityLabel(paint, rule.Severity), paint(bold, rule.Title), paint(faint, "["+rule.ID+"]"))
 		for i, fault := range own {
-			fmt.Fprintf(&text, "  %s\n    %s\n", fault.Summary, paint(faint, c.places(fault.Places)))
-			if i+1 == len(own) || own[i+1].Remedy != fault.Remedy {
+			// Neighbours share their places and their remedy, where those are the same.
+			endsRemedy := i+1 == len(own) || own[i+1].Remedy != fault.Remedy
+			fmt.Fprintln(&text, " ", fault.Summary)
+			if endsRemedy || !slices.Equal(own[i+1].Places, fault.Places) {
+				fmt.Fprintln(&text, "   ", paint(faint, c.places(fault.Places)))
+			}
+			if endsRemedy {
 				fmt.Fprintln(&text, " ", paint(green, "Fix:"), fault.Remedy)
 			}
 		}

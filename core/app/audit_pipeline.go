@@ -73,6 +73,8 @@ func (a *auditing) addPipelineError(d sdk.Diagnostic, path string) {
 	switch {
 	case isViolation(d):
 		a.input.Violations = append(a.input.Violations, d)
+	case d.Server == "" && isUnreadable(d.File, path):
+		a.input.Unreadable = append(a.input.Unreadable, d)
 	case a.options.Live:
 		a.input.Skipped = append(a.input.Skipped, d)
 	default:
@@ -82,6 +84,15 @@ func (a *auditing) addPipelineError(d sdk.Diagnostic, path string) {
 		d.Remedy = "`mcpipe audit --live` also fetches sources and runs the pipeline's plugins."
 		a.notes = append(a.notes, d)
 	}
+}
+
+// isUnreadable tells whether an error is about a file that a source or an include read, and not about its block.
+func isUnreadable(file, pipeline string) bool {
+	if file == pipeline || filepath.Ext(file) != ".hcl" {
+		return file != pipeline
+	}
+	parsed, _ := config.Read(file)
+	return parsed == nil
 }
 
 func (a *auditing) addServers(loaded *pipeline.Loaded, servers []merge.Server) {
@@ -173,7 +184,7 @@ func (a *auditing) admits(entry audit.Entry) bool {
 		}
 		return false
 	}
-	_, err := a.project.Server(entry.Name)
+	_, err := a.project.OfferNamed(entry.Name)
 	return err == nil || !a.project.Knows(entry.Name)
 }
 

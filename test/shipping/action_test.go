@@ -97,7 +97,7 @@ func TestActionWithARelease(t *testing.T) {
 		return runAction(u, wantCode, given)
 	}
 
-	testkit.Contains(t, check(3, nil), ".cursor/mcp.json")
+	testkit.Contains(t, check(3, nil), "::error file=.cursor/mcp.json,line=1,")
 	testkit.Exec(t, u.bin, "tar", "-xzf", lastBuilt(t).file("linux", runtime.GOARCH, "tar.gz"), "mcpipe")
 	u.run(0, "mcpipe", "run")
 	must(t, os.Remove(filepath.Join(u.bin, "mcpipe")))
@@ -105,6 +105,16 @@ func TestActionWithARelease(t *testing.T) {
 	must(t, os.Remove(filepath.Join(u.dir, ".cursor", "mcp.json")))
 	check(0, inputs{"targets": "claude-code, codex\ngemini\n", "working-directory": "plugins", "file": "../pipeline.hcl"})
 	check(3, inputs{"targets": "codex cursor"})
+
+	const risky = `{"mcpServers": {"a\n::add-mask::b ##[group]": {"url": "http://db.example.com"}}}`
+	must(t, os.WriteFile(filepath.Join(u.dir, ".cursor", "mcp.json"), []byte(risky), 0o644))
+	audited := check(0, inputs{"command": "audit"})
+	testkit.Contains(t, audited, "::warning file=.cursor/mcp.json,line=1,title=mcpipe audit%3A plain-http::")
+	testkit.Lacks(t, audited, "\n::add-mask", "##[")
+	testkit.Contains(t, check(3, inputs{"command": "audit", "fail-on": "warning", "sarif-file": "my audit.sarif"}), "[plain-http]")
+	testkit.Contains(t, read(t, filepath.Join(u.dir, "my audit.sarif")), `"ruleId": "plain-http"`)
+	testkit.Contains(t, check(2, inputs{"command": "run"}), "must be check or audit")
+	testkit.Contains(t, check(2, inputs{"live": "true"}), "unknown flag: --live")
 
 	const odd = `$(echo no); "a" *.hcl`
 	testkit.Contains(t, check(1, inputs{"file": odd}), odd)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/normalize"
@@ -106,7 +107,7 @@ func (s *Surveyed) add(results []sdk.LoadResult, root string) {
 		for _, d := range result.Diagnostics {
 			key := entry{d.Server, d.File, d.Line}
 			switch {
-			case seen[key]:
+			case seen[key], isPlaceholder(d):
 				continue
 			case d.Severity == sdk.Error:
 				s.Unreadable = append(s.Unreadable, d)
@@ -119,3 +120,6 @@ func (s *Surveyed) add(results []sdk.LoadResult, root string) {
 		}
 	}
 }
+
+// isPlaceholder knows the entry with which a plugin only names a service that the user may connect. Nothing runs for it.
+func isPlaceholder(d sdk.Diagnostic) bool { return strings.HasSuffix(d.Summary, "its url is empty") }
