@@ -31,10 +31,13 @@ func isInvisible(r rune) bool {
 
 // firstHidden returns the index of the first invisible character that the text around it does not need, or -1.
 func firstHidden(text []rune) int {
+	isRightToLeft := slices.ContainsFunc(text, func(r rune) bool {
+		return unicode.IsLetter(r) && unicode.In(r, unicode.Arabic, unicode.Hebrew, unicode.Syriac, unicode.Thaana, unicode.Nko)
+	})
 	for i := 0; i < len(text); i++ {
 		if text[i] == blackFlag {
 			i += flagLength(text[i+1:])
-		} else if isInvisible(text[i]) && !isNeeded(text, i) {
+		} else if isInvisible(text[i]) && !isNeeded(text, i, isRightToLeft) {
 			return i
 		}
 	}
@@ -68,7 +71,7 @@ func spelledByTags(text []rune) string {
 }
 
 // isNeeded reports whether an invisible character does its ordinary work, in an emoji or in a script that uses it.
-func isNeeded(text []rune, at int) bool {
+func isNeeded(text []rune, at int, isRightToLeft bool) bool {
 	before, after := ' ', ' '
 	if at > 0 {
 		before = text[at-1]
@@ -92,9 +95,7 @@ func isNeeded(text []rune, at int) bool {
 	case r == '\u202D' || r == '\u202E':
 		return false // these two reverse any letters
 	case unicode.Is(unicode.Bidi_Control, r):
-		return slices.ContainsFunc(text, func(r rune) bool {
-			return unicode.IsLetter(r) && unicode.In(r, unicode.Arabic, unicode.Hebrew, unicode.Syriac, unicode.Thaana, unicode.Nko)
-		})
+		return isRightToLeft
 	}
 	return false
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/mcpipe/mcpipe/core/mcp/jsonrpc"
 	"github.com/mcpipe/mcpipe/core/mcp/probe"
 )
 
@@ -27,10 +28,22 @@ type listing struct {
 	entries []Entry
 	// tools are those that reach a model.
 	tools []probe.Tool
+	// ownNames are those of its tools and their arguments.
+	ownNames map[string]bool
 }
 
-func (l *listing) has(name string) bool {
-	return slices.ContainsFunc(l.Tools, func(tool probe.Tool) bool { return tool.Name == name })
+func newListing(result *probe.Result) *listing {
+	l := &listing{Result: result, ownNames: map[string]bool{}}
+	for _, tool := range result.Tools {
+		l.ownNames[tool.Name] = true
+		for argument := range jsonrpc.Fields(tool.InputSchema).Object("properties") {
+			l.ownNames[argument] = true
+		}
+		if !tool.Filtered {
+			l.tools = append(l.tools, tool)
+		}
+	}
+	return l
 }
 
 // offer is a tool of a server.
@@ -55,8 +68,7 @@ func (a *auditor) checkListings() {
 		}
 		l := byResult[entry.Listing]
 		if l == nil {
-			l = &listing{Result: entry.Listing}
-			l.tools = slices.DeleteFunc(slices.Clone(l.Tools), func(tool probe.Tool) bool { return tool.Filtered })
+			l = newListing(entry.Listing)
 			byResult[entry.Listing] = l
 			listings = append(listings, l)
 			for _, tool := range l.tools {
@@ -161,7 +173,7 @@ func steering(l *listing, text string, offers map[string][]offer) (string, *list
 				word = word[at+len("__"):] // a client's name for it, such as mcp__mail__send_email
 			}
 			others := offers[word]
-			if len(others) == 0 || !isDistinctive(word) || l.has(word) || l.takesArgument(word) || isSameServer(l, others[0].listing) {
+			if len(others) == 0 || !isDistinctive(word) || l.ownNames[word] || isSameServer(l, others[0].listing) {
 				continue
 			}
 			if directs().MatchString(sentence) {
@@ -175,12 +187,6 @@ func steering(l *listing, text string, offers map[string][]offer) (string, *list
 // isDistinctive tells a name such as send_email or sendEmail from a word such as search.
 func isDistinctive(name string) bool {
 	return strings.ContainsAny(name, "_-") || strings.ContainsFunc(name[1:], unicode.IsUpper) && strings.ContainsFunc(name, unicode.IsLower)
-}
-
-func (l *listing) takesArgument(name string) bool {
-	return slices.ContainsFunc(l.Tools, func(tool probe.Tool) bool {
-		return tool.Fields().Object("inputSchema").Object("properties").Has(name)
-	})
 }
 
 func isNameCharacter(r rune) bool {
