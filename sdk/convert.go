@@ -333,6 +333,7 @@ func diagnosticToProto(d Diagnostic) *pluginv1.Diagnostic {
 		Line:     int32(d.Line),
 		Server:   d.Server,
 		Obstacle: string(d.Obstacle),
+		Code:     d.Code,
 	}
 }
 
@@ -345,5 +346,6 @@ func diagnosticFromProto(d *pluginv1.Diagnostic) Diagnostic {
 		Line:     int(d.Line),
 		Server:   d.Server,
 		Obstacle: Obstacle(d.Obstacle),
+		Code:     d.Code,
 	}
 }

@@ -28,6 +28,8 @@ type Diagnostic struct {
 	Line   int    `json:"line,omitempty"`
 	// Server names the server that the message is about, if there is one.
 	Server string `json:"server,omitempty"`
+	// Code, if set, names the kind of message for scripts, such as "policy-denied". It stays the same from release to release.
+	Code string `json:"code,omitempty"`
 	// Obstacle is set by an emitter if this keeps the client from starting servers.
 	// `mcpipe doctor` then reports it as an error, whatever its severity in a run.
 	Obstacle Obstacle `json:"-"`

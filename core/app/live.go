@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -17,7 +18,9 @@ import (
 	"github.com/mcpipe/mcpipe/core/mcp/gateway"
 	"github.com/mcpipe/mcpipe/core/mcp/jsonrpc"
 	"github.com/mcpipe/mcpipe/core/pipeline"
+	"github.com/mcpipe/mcpipe/core/pipeline/policy"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
+	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/watch"
 	"github.com/mcpipe/mcpipe/sdk"
@@ -107,9 +110,16 @@ func enterChain(pipelinePath, command string) error {
 
 func (l *livePipeline) loaded() *pipeline.Loaded { return l.lastGood.Load() }
 
+// resolver holds each start to the policies of the latest load.
+func (l *livePipeline) resolver() resolve.Resolver {
+	resolver := l.loaded().Resolver
+	resolver.Admit = func(declared, resolved sdk.Server) error { return l.loaded().Resolver.Admit(declared, resolved) }
+	return resolver
+}
+
 // client returns the options for reaching the servers. Both arguments may be nil.
 func (l *livePipeline) client(serverStderr io.Writer, running func() map[string]gateway.Status) mcpclient.Options {
-	options := l.env.ClientWith(l.loaded().Resolver, pipeline.Inventory{Env: l.env, Loaded: l.loaded, Running: running})
+	options := l.env.ClientWith(l.resolver(), pipeline.Inventory{Env: l.env, Loaded: l.loaded, Running: running})
 	options.Stderr = serverStderr
 	return options
 }
@@ -121,8 +131,8 @@ func (l *livePipeline) serve(ctx context.Context, manager *gateway.Manager, tran
 	defer manager.Close()
 	var watching sync.WaitGroup
 	defer watching.Wait()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	files := watch.Take(filesToWatch(l.loaded()))
 	watching.Go(func() {
 		for l.awaitChange(ctx, files) {
@@ -130,12 +140,24 @@ func (l *livePipeline) serve(ctx context.Context, manager *gateway.Manager, tran
 			files = watch.Take(slices.Collect(maps.Keys(files)))
 			var err error
 			files, err = l.reload(ctx, manager, files)
+			if refusedByPolicy(err) {
+				stop(err) // a bridge cannot be without its server
+			}
 			if err != nil && ctx.Err() == nil {
 				l.env.Logger.Warn("keeping the last good state of the pipeline", "error", err)
 			}
 		}
 	})
-	return transport(ctx)
+	err := transport(ctx)
+	if cause := context.Cause(ctx); refusedByPolicy(cause) {
+		return cause
+	}
+	return err
+}
+
+func refusedByPolicy(err error) bool {
+	diagnostic, ok := errors.AsType[sdk.Diagnostic](err)
+	return ok && policy.IsViolation(diagnostic)
 }
 
 func filesToWatch(loaded *pipeline.Loaded) []string {
@@ -181,14 +203,15 @@ func (l *livePipeline) reload(ctx context.Context, manager *gateway.Manager, bef
 }
 
 // firstNewError ignores the errors that the last good load had too, so that a source that never loaded blocks no change.
+// Nor does a violation of a policy: the last good state would go on serving what is now refused.
 func firstNewError(good, next *pipeline.Loaded) error {
 	// An error's line moves with each edit, and its text may differ at each try.
 	type subject struct{ file, server string }
 	known := map[subject]int{}
-	for _, failure := range good.Errors() {
+	for _, failure := range slices.DeleteFunc(good.Errors(), policy.IsViolation) {
 		known[subject{failure.File, failure.Server}]++
 	}
-	for _, failure := range next.Errors() {
+	for _, failure := range slices.DeleteFunc(next.Errors(), policy.IsViolation) {
 		about := subject{failure.File, failure.Server}
 		if known[about] == 0 {
 			return failure

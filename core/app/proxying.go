@@ -16,6 +16,7 @@ func needsProxy(server gateway.Server) bool {
 // Call flush after the last call has ended.
 func (l *livePipeline) equip(options *gateway.Options) (flush func()) {
 	options.Listings = l.env.Listings(l.loaded())
+	options.Listings.Resolver = l.resolver()
 	options.Attach = holder.Client{StateDir: l.env.Dirs.State, Resolver: l.loaded().Resolver}.Attach
 	counter := &stats.Counter{Record: stats.Open(l.env.Dirs.State, l.path), Secrets: l.env.Secrets, Logger: l.env.Logger}
 	if !stats.Off() {

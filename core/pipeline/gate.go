@@ -21,6 +21,8 @@ type Refusal struct {
 	Reason string
 	// Cause is the error for whoever asks for the server.
 	Cause sdk.Diagnostic
+	// Forbidden is the definition, if a policy refuses it. Its entries are then removed, where those of a broken one stay.
+	Forbidden *merge.Server
 }
 
 // refuse takes servers out of l.Servers, so that no later stage or command can reach them.
@@ -52,18 +54,26 @@ func refusalsOf(diagnostics sdk.Diagnostics, reason string) (refusals []Refusal)
 	return refusals
 }
 
-// Refusals lists the refused servers by name.
+// Refusals lists the refused servers by name. One that is both forbidden and disabled is missed by nobody.
 func (l *Loaded) Refusals() []Refusal {
-	return slices.SortedFunc(maps.Values(l.refused), func(a, b Refusal) int { return strings.Compare(a.Server, b.Server) })
+	return slices.DeleteFunc(sortedRefusals(l.refused), func(r Refusal) bool { return r.Forbidden != nil && r.Forbidden.Disabled })
+}
+
+func sortedRefusals(refused map[string]Refusal) []Refusal {
+	return slices.SortedFunc(maps.Values(refused), func(a, b Refusal) int { return strings.Compare(a.Server, b.Server) })
 }
 
 // refusedNames lists the servers whose entries a run leaves as they are: in every file, and only in this person's own.
 func (l *Loaded) refusedNames() (team, personal []string) {
 	for v, gated := range l.views {
-		if l.isTeams(v) {
-			team = slices.AppendSeq(team, maps.Keys(gated.refused))
-		} else {
-			personal = slices.AppendSeq(personal, maps.Keys(gated.refused))
+		for name, refusal := range gated.refused {
+			switch {
+			case refusal.Forbidden != nil:
+			case l.isTeams(v):
+				team = append(team, name)
+			default:
+				personal = append(personal, name)
+			}
 		}
 	}
 	slices.Sort(team)
@@ -111,7 +121,11 @@ func (l *Loaded) ServersToProbe(names []string) ([]merge.Server, error) {
 
 // Offer returns a server with its pins, ready to dial.
 func (l *Loaded) Offer(server merge.Server) gateway.Server {
-	return gateway.Server{Server: withDeclaredTransport(server), Lifecycle: gateway.Lifecycle(server.Lifecycle), Pins: l.Pins(server.Name)}
+	offered := gateway.Server{Server: withDeclaredTransport(server), Lifecycle: gateway.Lifecycle(server.Lifecycle), Pins: l.Pins(server.Name)}
+	if server.CheckedAtStart {
+		offered.Rules = l.PolicyLine()
+	}
+	return offered
 }
 
 // OfferNamed is [Loaded.Offer] for the server that a bridge names. It refuses a disabled one too.

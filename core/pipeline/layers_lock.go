@@ -15,6 +15,7 @@ func (m *merger) record(loaded *Loaded, sources map[string]state.Source) {
 	sources = maps.Clone(sources)
 	loaded.machine.Includes = map[string][]string{}
 	loaded.machine.IncludedProfiles = map[string][]string{}
+	loaded.machine.IncludedPolicies = nil
 	for _, file := range m.layers.all() {
 		if file.Config == nil {
 			for id, record := range m.sourceRecords().lock.Sources {
@@ -28,6 +29,9 @@ func (m *merger) record(loaded *Loaded, sources map[string]state.Source) {
 		}
 		if names := m.profilesBrought(file); file.Name != "" && len(names) > 0 {
 			loaded.machine.IncludedProfiles[file.Layer.ID] = names
+		}
+		if file.Name != "" && m.bringsPolicy(file) {
+			loaded.machine.IncludedPolicies = append(loaded.machine.IncludedPolicies, file.Layer.ID)
 		}
 	}
 	team, personal := splitRecords(sources)

@@ -120,6 +120,8 @@ type merger struct {
 	refusals    []Refusal
 	definitions int
 	diagnostics sdk.Diagnostics
+	// violations are apart from the other errors, since they do not stop a run.
+	violations sdk.Diagnostics
 }
 
 func (p *project) newMerger(sources normalized) *merger {

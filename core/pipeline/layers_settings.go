@@ -29,6 +29,9 @@ func settingLines(file *include.File, takesTargets bool) map[string]string {
 			lines[key] = strings.TrimPrefix(lines[key]+"; "+merge.OverrideLine(override), "; ")
 		}
 	}
+	if policies := below.policies(true); len(policies) > 0 {
+		lines[policyKey] = policyLine(policies)
+	}
 	if !takesTargets {
 		return lines
 	}
@@ -43,7 +46,17 @@ func settingLines(file *include.File, takesTargets bool) map[string]string {
 	return lines
 }
 
+const policyKey = "policy"
+
 func profileKey(name string) string { return "profile " + name }
+
+func policyLine(policies []config.Policy) string {
+	lines := make([]string, len(policies))
+	for i, policy := range policies {
+		lines[i] = policy.String()
+	}
+	return strings.Join(lines, "; and ")
+}
 
 func commandLine(words []string) string {
 	server := sdk.Server{Command: sdk.Text(words[0])}

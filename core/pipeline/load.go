@@ -1,9 +1,9 @@
 // Package pipeline takes a pipeline file through its stages:
 //
-//	include ─▶ load ─▶ normalize ─▶ merge ─▶ [probe] ─▶ emit ─▶ skills ─▶ plan ─▶ apply
+//	include ─▶ load ─▶ normalize ─▶ merge ─▶ policy ─▶ [probe] ─▶ emit ─▶ skills ─▶ plan ─▶ apply
 //
 // Each stage returns plain data, and changes nothing that an earlier one returned.
-// load.go has the stages up to merge, and run.go the rest.
+// load.go has the stages up to policy, and run.go the rest.
 // The package is not part of the Go API that mcpipe offers.
 package pipeline
 
@@ -176,7 +176,7 @@ func (p *project) load(ctx context.Context) (*Loaded, error) {
 	// Normalize.
 	sources := p.normalizeSources(anchorReplies(replies), last)
 
-	// Merge, and the gate.
+	// Merge, policy and the gate.
 	m := p.newMerger(sources)
 	views := m.views()
 	if m.definitions > maxServers {
@@ -188,7 +188,7 @@ func (p *project) load(ctx context.Context) (*Loaded, error) {
 		Config:        p.config,
 		Servers:       mine.servers,
 		Profile:       p.profile,
-		Diagnostics:   slices.Concat(p.warnings, last.diagnostics, sources.diagnostics, m.diagnostics),
+		Diagnostics:   slices.Concat(p.warnings, last.diagnostics, sources.diagnostics, m.diagnostics, m.policyDiagnostics(mine)),
 		Files:         append(p.layers.files(p.store), sources.files...),
 		Lock:          new(*p.last.lock),
 		Store:         p.store,
@@ -202,6 +202,7 @@ func (p *project) load(ctx context.Context) (*Loaded, error) {
 		packages:      sources.packages,
 		configInvalid: sources.configInvalid || m.diagnostics.HasErrors() || p.cannotWrite(),
 	}
+	loaded.Resolver.Admit = loaded.admit
 	loaded.machine.SourceFiles = sources.outsideFiles
 	loaded.machine.Sources = sources.seen
 	m.record(loaded, sources.locked)

@@ -26,6 +26,14 @@ func (l *Loaded) Server(name string) (merge.Server, error) {
 	return merge.Server{}, sdk.Diagnostic{Severity: sdk.Error, Summary: fmt.Sprintf("the pipeline has no server %q", name), Remedy: suggest.Remedy(name, names)}
 }
 
+// Definition is [Loaded.Server] for an edit, which may mend a server that a policy refuses. Never start what it returns.
+func (l *Loaded) Definition(name string) (merge.Server, error) {
+	if forbidden := l.refused[name].Forbidden; forbidden != nil {
+		return *forbidden, nil
+	}
+	return l.Server(name)
+}
+
 func (l *Loaded) find(name string) (merge.Server, bool) { return findServer(l.Servers, name) }
 
 func findServer(sorted []merge.Server, name string) (merge.Server, bool) {

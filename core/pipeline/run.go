@@ -71,7 +71,11 @@ type Result struct {
 func Plan(ctx context.Context, env Env, options RunOptions) (*Result, error) {
 	r := runner{env: env, options: options, probed: &Probed{}}
 	defer r.close()
-	return r.plan(ctx)
+	result, err := r.plan(ctx)
+	if err == nil && !options.Eject && result.resolved == nil { // no loader reads a file with conflict marks
+		result.Diagnostics = slices.Concat(result.Diagnostics, result.checkForeignEntries(ctx, env))
+	}
+	return result, err
 }
 
 // Run writes every target. Like [Plan], it may return a result with an error.
@@ -119,6 +123,7 @@ func Run(ctx context.Context, env Env, options RunOptions) (*Result, error) {
 		r.showResolved(result)
 		result.Diagnostics = slices.Concat(result.Diagnostics, result.makePluginData())
 		if !options.Eject {
+			result.Diagnostics = slices.Concat(result.Diagnostics, result.checkForeignEntries(ctx, env)) // with their lines as they are now
 			result.Diagnostics = slices.Concat(result.Diagnostics, result.advice(env.Dirs), result.systemAdvice(), result.desktopAdvice(ctx), result.teamAdvice(ctx), result.localFileAdvice(ctx))
 		}
 		return result, nil

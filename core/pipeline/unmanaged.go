@@ -16,8 +16,14 @@ import (
 type Unmanaged struct {
 	Target  *emit.Target
 	Servers []sdk.Server
+	// OfSources holds the entries that a source reads there. The client runs them whatever the pipeline makes of them.
+	OfSources []sdk.Server
+	// Skipped holds the name and the place of each entry that the loader could make no server of.
+	Skipped []sdk.Server
 	// Diagnostics are about the whole file, our entries included.
 	Diagnostics sdk.Diagnostics
+	// Unread says why no loader could be started, if none could.
+	Unread error
 }
 
 // Unmanaged reads each target's file with the loader of the same name, if there is one. Of targets that share a file, the first counts.
@@ -43,7 +49,8 @@ func (r *Result) Unmanaged(ctx context.Context, env Env) []Unmanaged {
 			target := all[i].Target
 			loader, err := host.Start(ctx, sdk.KindLoader, target.Type)
 			if err != nil {
-				return // many emitters have no loader
+				all[i].Unread = err // many emitters have no loader
+				return
 			}
 			defer loader.Close()
 			// An entry that the pipeline does not take is not ours to copy.
@@ -54,7 +61,9 @@ func (r *Result) Unmanaged(ctx context.Context, env Env) []Unmanaged {
 			if err != nil {
 				loaded.Diagnostics = append(loaded.Diagnostics, sdk.Failure(err))
 			}
-			all[i].Servers = r.handAdded(target.Documents[0].Path, loaded.Servers)
+			all[i].Servers, all[i].OfSources = r.notOurs(target.Documents[0].Path, loaded.Servers)
+			handAdded, ofSources := r.notOurs(target.Documents[0].Path, skippedEntries(loaded))
+			all[i].Skipped = slices.Concat(handAdded, ofSources)
 			all[i].Diagnostics = loaded.Diagnostics
 		})
 	}
@@ -62,13 +71,19 @@ func (r *Result) Unmanaged(ctx context.Context, env Env) []Unmanaged {
 	return all
 }
 
+// skippedEntries goes by the warnings about servers that are not in the result.
+func skippedEntries(loaded sdk.LoadResult) (skipped []sdk.Server) {
+	for _, d := range loaded.Diagnostics {
+		isNamed := func(server sdk.Server) bool { return server.Name == d.Server }
+		if d.Server != "" && d.Severity != sdk.Note && !slices.ContainsFunc(loaded.Servers, isNamed) && !slices.ContainsFunc(skipped, isNamed) {
+			skipped = append(skipped, sdk.Server{Name: d.Server, Origin: sdk.Origin{File: d.File, Line: d.Line}})
+		}
+	}
+	return skipped
+}
+
 // Owns reports whether an entry of a file is this pipeline's.
 func (r *Result) Owns(path, entry string) bool { return r.owned.Names(path)[entry] }
-
-func (r *Result) handAdded(path string, servers []sdk.Server) []sdk.Server {
-	isKnown := r.knownEntries(path)
-	return slices.DeleteFunc(servers, func(server sdk.Server) bool { return server.Origin.File != path || isKnown(server) })
-}
 
 // knownEntries returns the test for the entries of a file that are mcpipe's or a source's.
 func (r *Result) knownEntries(path string) func(sdk.Server) bool {
@@ -77,4 +92,19 @@ func (r *Result) knownEntries(path string) func(sdk.Server) bool {
 	return func(server sdk.Server) bool {
 		return server.Origin.File == path && (ours[server.Name] || ofSources[server.Name])
 	}
+}
+
+func (r *Result) notOurs(path string, servers []sdk.Server) (handAdded, ofSources []sdk.Server) {
+	ours := r.owned.Names(path)
+	read := r.sources.Entries[safefile.Real(path)]
+	for _, server := range servers {
+		switch {
+		case server.Origin.File != path || ours[server.Name]:
+		case read[server.Name]:
+			ofSources = append(ofSources, server)
+		default:
+			handAdded = append(handAdded, server)
+		}
+	}
+	return handAdded, ofSources
 }

@@ -95,6 +95,8 @@ func (m *merger) finish(base ungated, v view) gated {
 	gate.refuse(slices.Concat(base.refusals, refusalsOf(aboutNames, "its definition is invalid"), refusalsOf(aboutProfile, "its override failed"))...)
 	gate.refuseLost(base.sources)
 	gate.refuse(m.withoutWholeProfile(v, gate.Servers)...)
+	m.applyPolicy(gate, v)
+	gate.refuse(m.withoutWholePolicy(v, gate.Servers)...)
 	m.addOnce(slices.Concat(aboutProfile, aboutNames, gate.Diagnostics))
 	return gated{gate.Servers, gate.refused}
 }

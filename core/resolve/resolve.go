@@ -28,6 +28,8 @@ type Resolver struct {
 	Vault *vault.Vault
 	// Environment, if set, stands in for this process's.
 	Environment *Environment
+	// Admit, if set, may refuse a server once its references have their values. Its error quotes none of them.
+	Admit func(declared, resolved sdk.Server) error
 }
 
 // Endpoint is all that it takes to start or reach a server. It holds secrets.
@@ -50,7 +52,7 @@ type Endpoint struct {
 // helper. Each call runs them anew, which is how a stale token is replaced.
 // Unset variables give an [*UnsetError].
 func (r Resolver) Endpoint(ctx context.Context, server sdk.Server) (Endpoint, error) {
-	resolved, err := r.Server(ctx, server)
+	resolved, err := r.Admitted(ctx, server)
 	if err != nil {
 		return Endpoint{}, err
 	}
@@ -75,6 +77,15 @@ func (r Resolver) Endpoint(ctx context.Context, server sdk.Server) (Endpoint, er
 		err = r.runHeadersHelper(ctx, server, &endpoint)
 	}
 	return endpoint, err
+}
+
+// Admitted is [Resolver.Server] for a server that is to be used, so Admit has its say.
+func (r Resolver) Admitted(ctx context.Context, server sdk.Server) (sdk.Server, error) {
+	resolved, err := r.Server(ctx, server)
+	if err == nil && r.Admit != nil {
+		err = r.Admit(server, resolved)
+	}
+	return resolved, err
 }
 
 // Server returns a copy whose values are all literal, with its env file folded

@@ -12,6 +12,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline"
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/emit"
+	"github.com/mcpipe/mcpipe/core/pipeline/policy"
 	"github.com/mcpipe/mcpipe/internal/suggest"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -30,7 +31,7 @@ func Import(ctx context.Context, options Options, from pipeline.Options, names [
 		return Report{}, nil, err
 	}
 	// The servers of a source that failed would seem to be added by hand.
-	if failures := result.Errors(); len(failures) > 0 {
+	if failures := loadFailures(result.Loaded, result); len(failures) > 0 {
 		return Report{}, failures, nil
 	}
 	options.Pipeline = from.Path
@@ -63,7 +64,7 @@ func Import(ctx context.Context, options Options, from pipeline.Options, names [
 	if err != nil {
 		return Report{}, nil, err
 	}
-	if failures := loaded.Errors(); len(failures) > 0 {
+	if failures := loadFailures(loaded, result); len(failures) > 0 {
 		return Report{}, failures, nil
 	}
 	if err := im.saveSecrets(ctx); err != nil {
@@ -79,14 +80,19 @@ func Import(ctx context.Context, options Options, from pipeline.Options, names [
 	return im.report(), im.diagnostics, nil
 }
 
+// loadFailures returns a load's errors, less the existing servers' violations of a policy, which hide no entry.
+func loadFailures(loaded *pipeline.Loaded, existing *pipeline.Result) sdk.Diagnostics {
+	return slices.DeleteFunc(loaded.Errors(), func(d sdk.Diagnostic) bool { return policy.IsViolation(d) && existing.Knows(d.Server) })
+}
+
 // Mention has a note for each file with entries that [Import] would try to take.
 func Mention(ctx context.Context, result *pipeline.Result, env pipeline.Env) (notes sdk.Diagnostics) {
-	if len(result.Errors()) > 0 {
+	if len(loadFailures(result.Loaded, result)) > 0 {
 		return nil
 	}
 	for _, file := range result.Unmanaged(ctx, env) {
 		servers := slices.DeleteFunc(file.Servers, func(server sdk.Server) bool {
-			return isBridge(server) || whyNotImported(result, file.Target, server.Name) != "" || needsName(result, file.Target)
+			return isBridge(server) || whyNotImported(result, file.Target, server.Name) != "" || needsName(result, file.Target) || result.Violation(server) != nil
 		})
 		if len(servers) == 0 {
 			continue
@@ -130,10 +136,13 @@ func (im *importer) findHandAdded(ctx context.Context, files []pipeline.Unmanage
 		for _, server := range file.Servers {
 			found[server.Name] = true
 			reason := whyNotImported(im.existing, file.Target, server.Name)
+			violation := im.existing.Violation(server)
 			switch {
 			case len(names) > 0 && !slices.Contains(names, server.Name):
 			case reason != "":
 				im.tell(sdk.Note, server, fmt.Sprintf("server %q is not imported, because %s", server.Name, reason), "")
+			case violation != nil && !isBridge(server):
+				im.tell(sdk.Warning, server, violation.Summary+"; it is not imported", violation.Remedy)
 			case len(names) == 0 && needsName(im.existing, file.Target):
 				c.excluded = append(c.excluded, server.Name)
 				im.tell(sdk.Note, server, fmt.Sprintf("server %q is in a file of your own, so it is imported only if you name it", server.Name), "")

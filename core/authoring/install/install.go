@@ -12,6 +12,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline"
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/merge"
+	"github.com/mcpipe/mcpipe/core/pipeline/policy"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -73,6 +74,9 @@ func (f *File) Add(ctx context.Context, additions []Addition, mayReplace bool) (
 // newServers returns the servers that a new block gave.
 func newServers(loaded *pipeline.Loaded, addition Addition, source string, mayReplace bool) ([]merge.Server, error) {
 	name := addition.Name
+	if err := refusedByPolicy(loaded, addition, source); err != nil {
+		return nil, err
+	}
 	if addition.IsPlugin {
 		return pluginServers(loaded, name, source, mayReplace)
 	}
@@ -88,6 +92,31 @@ func newServers(loaded *pipeline.Loaded, addition Addition, source string, mayRe
 		}
 	}
 	return []merge.Server{server}, nil
+}
+
+// refusedByPolicy returns the violations of a new block's servers, less their places in a file that is not saved.
+func refusedByPolicy(loaded *pipeline.Loaded, addition Addition, source string) error {
+	var violations sdk.Diagnostics
+	for _, refusal := range loaded.Refusals() {
+		if server := refusal.Forbidden; server != nil && server.Source == source && (addition.IsPlugin || server.Name == addition.Name) {
+			violations = append(violations, asRefusal(refusal.Cause, "Nothing was added."))
+		}
+	}
+	if violations == nil {
+		return nil
+	}
+	return &pipeline.Stopped{Diagnostics: violations}
+}
+
+// asRefusal words a violation for an edit that is not made.
+func asRefusal(violation sdk.Diagnostic, outcome string) sdk.Diagnostic {
+	violation.File = ""
+	violation.Line = 0
+	if violation.Code == policy.Denied || violation.Code == policy.NotAllowed {
+		violation.Remedy = "Ask the policy's owner to allow it."
+	}
+	violation.Remedy = outcome + " " + violation.Remedy
+	return violation
 }
 
 func notLoaded(loaded *pipeline.Loaded, name string) error {

@@ -126,9 +126,12 @@ func (f *File) unmet(ctx context.Context, text *config.Pipeline, settings []Sett
 		return nil, err
 	}
 	for _, setting := range settings {
-		server, err := loaded.Server(setting.server)
+		server, err := loaded.Definition(setting.server)
 		if err != nil {
 			return nil, &pipeline.Stopped{Diagnostics: append(loaded.Errors(), f.unknown(setting.server, err))}
+		}
+		if violation := loaded.Violation(server.Server); violation != nil && setting.attribute == "enabled" && setting.expression == "true" {
+			return nil, asRefusal(*violation, "Nothing was enabled.")
 		}
 		if !setting.holds(server.Server) {
 			unmet = append(unmet, setting)

@@ -104,6 +104,9 @@ func Update(ctx context.Context, options pipeline.Options, update UpdateOptions)
 	if err := u.After.Unusable(); err != nil && u.Before != nil && u.Before.Unusable() == nil {
 		return nil, err
 	}
+	if violations := u.newViolations(); len(violations) > 0 && !update.DryRun {
+		return nil, &pipeline.Stopped{Diagnostics: violations}
+	}
 	rewritten := rewrittenRefs(u.After, update)
 	if rewritten.HasErrors() {
 		return nil, &pipeline.Stopped{Diagnostics: rewritten}
@@ -112,6 +115,19 @@ func Update(ctx context.Context, options pipeline.Options, update UpdateOptions)
 	err = u.savePins(parsed, changed, chosen, update.DryRun)
 	u.Moves = append(u.Moves, followed...)
 	return u, err
+}
+
+// newViolations reports the servers that the new pins would lose to a policy. If the policy itself is new, it has to be taken.
+func (u *Updated) newViolations() (violations sdk.Diagnostics) {
+	if u.Before == nil || u.Before.PolicyLine() != u.After.PolicyLine() {
+		return nil
+	}
+	for _, refusal := range u.After.Refusals() {
+		if _, err := u.Before.Server(refusal.Server); err == nil && refusal.Forbidden != nil {
+			violations = append(violations, asRefusal(refusal.Cause, "No pin was moved; `mcpipe update NAME` moves one alone."))
+		}
+	}
+	return violations
 }
 
 // rewrittenRefs reports the includes whose refs no longer lead to their pinned commits. Each is an error, unless it is forced or only shown.
@@ -159,7 +175,7 @@ func (s *selection) find(loaded *pipeline.Loaded) (err error) {
 	if s.name == "" || loaded == nil {
 		return nil
 	}
-	s.server, err = loaded.Server(s.name)
+	s.server, err = loaded.Definition(s.name)
 	if slices.ContainsFunc(loaded.Config.Sources, s.hasSource) || slices.Contains(loaded.Includes(), s.name) {
 		return nil
 	}

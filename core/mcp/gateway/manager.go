@@ -28,6 +28,8 @@ type Server struct {
 	Pins map[string]string
 	// EnvFileDigest changes with the variables in its env file. It is empty if that cannot be read.
 	EnvFileDigest string
+	// Rules changes with the policies, if they judge the server at its start. It must then start again.
+	Rules string
 }
 
 // Guarded reports whether a filter or a pin may hide tools.

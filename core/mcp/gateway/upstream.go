@@ -298,7 +298,7 @@ func (u *upstream) redefine(server Server) {
 	u.mu.Lock()
 	server.EnvFileDigest = cmp.Or(server.EnvFileDigest, u.server.EnvFileDigest) // a broken file keeps the last good state
 	restart := !reflect.DeepEqual(connectionOf(u.server.Server), connectionOf(server.Server)) ||
-		u.server.EnvFileDigest != server.EnvFileDigest || u.server.Lifecycle != server.Lifecycle
+		u.server.EnvFileDigest != server.EnvFileDigest || u.server.Rules != server.Rules || u.server.Lifecycle != server.Lifecycle
 	refiltered := !reflect.DeepEqual([]any{u.server.Tools, u.server.ExcludeTools, u.server.Pins}, []any{server.Tools, server.ExcludeTools, server.Pins})
 	u.server = server
 	if restart {

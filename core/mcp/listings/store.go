@@ -46,12 +46,12 @@ type Memory struct {
 	dir    string
 }
 
-// Of returns the memory of a server as it resolves now. One that does not resolve has none.
+// Of returns the memory of a server as it resolves now. One that does not resolve, or that is refused, has none.
 func (s Store) Of(ctx context.Context, server sdk.Server) Memory {
 	if s.Dir == "" {
 		return Memory{}
 	}
-	resolved, err := s.Resolver.Server(ctx, withoutSecretLookups(server))
+	resolved, err := s.Resolver.Admitted(ctx, withoutSecretLookups(server))
 	if err != nil {
 		return Memory{}
 	}

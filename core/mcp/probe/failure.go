@@ -82,7 +82,10 @@ func (e Explainer) Explain(err error, output mcpclient.Output) *Failure {
 	} else if status, ok := errors.AsType[*mcpclient.StatusError](err); ok && status.Code == http.StatusUnauthorized && e.canLogIn() {
 		f.Status = NeedsLogin
 	}
+	refusal, _ := errors.AsType[sdk.Diagnostic](err)
 	switch {
+	case refusal.Code != "": // nothing was tried
+		f.Summary = e.hide(refusal.Error())
 	case errors.Is(err, errNoTools):
 		f.Summary = errNoTools.Error()
 	case errors.Is(err, context.DeadlineExceeded):

@@ -63,6 +63,8 @@ func (d *decoder) pipeline(body hcl.Body, path string) *Pipeline {
 			p.Skills = d.skills(block)
 		case "audit":
 			p.Ignore = d.audit(block)
+		case "policy":
+			p.Policy = d.policy(block)
 		case "plugin":
 			p.Plugins[block.Labels[0]] = d.plugin(block)
 		}
@@ -86,11 +88,11 @@ func (d *decoder) wellFormed(block *hclsyntax.Block, firstLines map[string]int) 
 	case "plugin", "include", "profile":
 		minLabels, maxLabels = 1, 1
 		unique = true
-	case "audit", "probe", "builtins", "bridge", "team", "skills":
+	case "audit", "probe", "builtins", "bridge", "team", "policy", "skills":
 		unique = true
 		example = ""
 	default:
-		known := []string{"source", "server", "override", "probe", "target", "builtins", "bridge", "team", "skills", "plugin", "include", "profile", "audit"}
+		known := []string{"source", "server", "override", "probe", "target", "builtins", "bridge", "team", "policy", "skills", "plugin", "include", "profile", "audit"}
 		d.fail(block.TypeRange, fmt.Sprintf("Unsupported block type %q", block.Type), suggest.Remedy(block.Type, known))
 		return false
 	}

@@ -36,6 +36,8 @@ type Pipeline struct {
 	Systems []string
 	// Skills is nil when the file has no such block.
 	Skills *Skills
+	// Policy is nil when the file has no such block.
+	Policy *Policy
 }
 
 // Block is what source and target blocks have in common.

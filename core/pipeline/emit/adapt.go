@@ -26,6 +26,9 @@ func (j *job) adapt(ctx context.Context, given *merge.Server) []sdk.Gap {
 		gap("it runs inside mcpipe")
 		server.BuiltinOptions = nil
 	}
+	if given.CheckedAtStart {
+		gap("a reference decides what it runs, so the policy checks it at each start")
+	}
 	if given.Lazy {
 		gap("it starts when it is first needed")
 	}

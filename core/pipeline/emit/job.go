@@ -200,12 +200,14 @@ func (j *job) drop(unwanted func(*merge.Server) bool) {
 	})
 }
 
-// mayBridge reports whether a gap makes a bridge of the server. A built-in server has no other way to run.
+// mayBridge reports whether a gap makes a bridge of the server. A built-in server has no other way to run,
+// and one that a policy checks at its start must have none.
 func (j *job) mayBridge(server *merge.Server) bool {
 	if j.run.Native {
 		return false
 	}
-	return j.Unsupported == config.UnsupportedBridge || j.Unsupported == config.UnsupportedWarn && server.Transport == sdk.Builtin
+	needsBridge := server.Transport == sdk.Builtin || server.CheckedAtStart
+	return j.Unsupported == config.UnsupportedBridge || j.Unsupported == config.UnsupportedWarn && needsBridge
 }
 
 // applyPolicy does what `unsupported` says about the gaps of the servers that are not bridged yet.

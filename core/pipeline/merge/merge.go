@@ -23,6 +23,8 @@ type Server struct {
 	Layer config.Layer
 	// TransportGuessed says that its definition declares no transport.
 	TransportGuessed bool
+	// CheckedAtStart says that a policy can judge it only once its references have values.
+	CheckedAtStart bool
 	// Replaced holds the definitions that lost to this one, earliest first.
 	Replaced []Server
 	// Overrides are those that changed it, weakest first.

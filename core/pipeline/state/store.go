@@ -77,6 +77,8 @@ type Machine struct {
 	Includes map[string][]string `json:"includes,omitempty"`
 	// IncludedProfiles maps it to the profiles that it has blocks of.
 	IncludedProfiles map[string][]string `json:"included_profiles,omitempty"`
+	// IncludedPolicies holds the layer IDs of the includes that bring a policy.
+	IncludedPolicies []string `json:"included_policies,omitempty"`
 }
 
 // SeenSource is what a source asked for and gave on this machine.
@@ -90,7 +92,7 @@ type SeenSource struct {
 func (m *Machine) encode() []byte {
 	return encode(Machine{
 		Version: versionFor(len(m.Skills) > 0), Files: m.Files, Skills: m.Skills, SourceFiles: m.SourceFiles, Sources: m.Sources,
-		Includes: m.Includes, IncludedProfiles: m.IncludedProfiles,
+		Includes: m.Includes, IncludedProfiles: m.IncludedProfiles, IncludedPolicies: m.IncludedPolicies,
 	})
 }
 

@@ -1806,7 +1806,9 @@ type Diagnostic struct {
 	// The name of the server that the message is about, if any.
 	Server string `protobuf:"bytes,6,opt,name=server,proto3" json:"server,omitempty"`
 	// Set by an emitter if this keeps the client from starting servers: "file", "trust", "switch" or "scope".
-	Obstacle      string `protobuf:"bytes,7,opt,name=obstacle,proto3" json:"obstacle,omitempty"`
+	Obstacle string `protobuf:"bytes,7,opt,name=obstacle,proto3" json:"obstacle,omitempty"`
+	// Names the kind of message for scripts, if it has such a name.
+	Code          string `protobuf:"bytes,8,opt,name=code,proto3" json:"code,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1886,6 +1888,13 @@ func (x *Diagnostic) GetServer() string {
 func (x *Diagnostic) GetObstacle() string {
 	if x != nil {
 		return x.Obstacle
+	}
+	return ""
+}
+
+func (x *Diagnostic) GetCode() string {
+	if x != nil {
+		return x.Code
 	}
 	return ""
 }
@@ -2034,7 +2043,7 @@ const file_mcpipe_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x06server\x18\x01 \x01(\tR\x06server\x12\x1a\n" +
 	"\bvariable\x18\x02 \x01(\tR\bvariable\x12\x18\n" +
 	"\apattern\x18\x03 \x01(\tR\apattern\x12\x18\n" +
-	"\awarning\x18\x04 \x01(\tR\awarning\"\xd2\x01\n" +
+	"\awarning\x18\x04 \x01(\tR\awarning\"\xe6\x01\n" +
 	"\n" +
 	"Diagnostic\x126\n" +
 	"\bseverity\x18\x01 \x01(\x0e2\x1a.mcpipe.plugin.v1.SeverityR\bseverity\x12\x18\n" +
@@ -2043,7 +2052,8 @@ const file_mcpipe_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x04file\x18\x04 \x01(\tR\x04file\x12\x12\n" +
 	"\x04line\x18\x05 \x01(\x05R\x04line\x12\x16\n" +
 	"\x06server\x18\x06 \x01(\tR\x06server\x12\x1a\n" +
-	"\bobstacle\x18\a \x01(\tR\bobstacle*?\n" +
+	"\bobstacle\x18\a \x01(\tR\bobstacle\x12\x12\n" +
+	"\x04code\x18\b \x01(\tR\x04code*?\n" +
 	"\x04Kind\x12\x14\n" +
 	"\x10KIND_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vKIND_LOADER\x10\x01\x12\x10\n" +
