@@ -42,6 +42,21 @@ func (l *Loaded) Violation(server sdk.Server) *sdk.Diagnostic {
 	return l.policySet().Check(server).Violation
 }
 
+// EntryViolation is [Loaded.Violation] for an entry of a client's file that is not mcpipe's. Only allow and deny hold for it.
+func (l *Loaded) EntryViolation(entry sdk.Server) *sdk.Diagnostic {
+	if entry.Disabled || l.isOwnBridge(entry) {
+		return nil
+	}
+	return l.policySet().CheckEntry(entry)
+}
+
+// isOwnBridge reports whether an entry starts mcpipe with this pipeline, whose gate then decides.
+func (l *Loaded) isOwnBridge(entry sdk.Server) bool {
+	id := identity.Of(entry, l.policySet().Folders)
+	return id.Pipeline != "" && id.Doubt.Cause == identity.OtherPipeline && len(id.Runs) == 0 &&
+		(id.Pipeline == l.Lock.ID || id.Pipeline == l.Config.Path)
+}
+
 // admit is the last check before a server starts, when its references have their values.
 func (l *Loaded) admit(_, resolved sdk.Server) error {
 	return l.policySet().Admit(resolved)

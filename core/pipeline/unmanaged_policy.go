@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
-	"github.com/mcpipe/mcpipe/core/pipeline/identity"
 	"github.com/mcpipe/mcpipe/core/pipeline/plan"
 	"github.com/mcpipe/mcpipe/core/pipeline/policy"
 	"github.com/mcpipe/mcpipe/internal/safefile"
@@ -32,14 +31,11 @@ func (r *Result) checkForeignEntries(ctx context.Context, env Env) (diagnostics 
 		}
 		written := r.plannedEntries(path)
 		for i, entry := range slices.Concat(file.Servers, file.OfSources) {
-			if written[entry.Name] || r.isOwnBridge(entry, set.Folders) || r.isReported(entry) {
+			if written[entry.Name] || r.isOwnBridge(entry) || r.isReported(entry) {
 				continue
 			}
 			env.Secrets.Learn(entry)
-			var found *sdk.Diagnostic
-			if !entry.Disabled {
-				found = set.CheckEntry(entry)
-			}
+			found := r.EntryViolation(entry)
 			if isHandAdded := i < len(file.Servers); found == nil && isHandAdded {
 				found = set.Unmanaged(entry)
 			}
@@ -70,13 +66,6 @@ func (r *Result) plannedEntries(path string) map[string]bool {
 		}
 	}
 	return names
-}
-
-// isOwnBridge reports whether an entry starts mcpipe with this pipeline, whose gate then decides.
-func (r *Result) isOwnBridge(entry sdk.Server, folders identity.Folders) bool {
-	id := identity.Of(entry, folders)
-	return id.Pipeline != "" && id.Doubt.Cause == identity.OtherPipeline && len(id.Runs) == 0 &&
-		(id.Pipeline == r.Lock.ID || id.Pipeline == r.Config.Path)
 }
 
 // isReported reports whether the entry was refused as a source's server already.
