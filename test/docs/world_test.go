@@ -53,6 +53,7 @@ func scenes(t *testing.T) map[string]files {
 		"docs/troubleshooting.md#a-server-does-not-start":     {"pipeline.hcl": "server \"db\" { command = \"db-mcp\" }\ntarget \"cursor\" {}\n"},
 		"docs/troubleshooting.md#run-will-not-write-a-file":   {".cursor/mcp.json": `{"mcpServers": {"db": {"command": "old-db"}}}`},
 		"docs/troubleshooting.md#the-pipeline-does-not-parse": {"pipeline.hcl": "server \"db\" {\n  command = \"db-mcp\"\n  args = [\"${TOKEN}\"]\n}\n"},
+		"docs/skills.md#skills":                               {"plugins/kit/skills/review/SKILL.md": "---\nname: review\ndescription: Reviews a change.\n---\nRead the diff.\n"},
 		"docs/ci.md#use-in-ci": {
 			"pipeline.hcl": "server \"docs\" { url = \"https://docs.example.com/mcp\" }\ntarget \"claude-code\" {}\ntarget \"cursor\" {}\n",
 		},
