@@ -96,7 +96,7 @@ func (c *cli) applyGlobal() error {
 	if c.file != "" || c.pipelineID != "" {
 		return usagef("-g names your own pipeline, so name no other")
 	}
-	c.file = filepath.Join(c.env.Dirs.Config, config.DefaultName)
+	c.file = c.globalPath()
 	return nil
 }
 
@@ -137,8 +137,16 @@ func (c *cli) pipelinePath() (path string, err error) {
 		c.pipeline = path
 		c.root = filepath.Dir(path)
 	}
+	if missing, ok := errors.AsType[sdk.Diagnostic](err); ok && c.file == "" {
+		if _, err := os.Stat(c.globalPath()); err == nil {
+			missing.Remedy = "Add -g to use your own pipeline, or run `mcpipe init` to make one here."
+			return "", missing
+		}
+	}
 	return path, err
 }
+
+func (c *cli) globalPath() string { return filepath.Join(c.env.Dirs.Config, config.DefaultName) }
 
 // optionalPipelinePath is empty if no pipeline was named and none is found.
 func (c *cli) optionalPipelinePath() (string, error) {

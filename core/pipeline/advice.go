@@ -102,7 +102,8 @@ func (r *Result) advice(dirs xdg.Dirs) sdk.Diagnostics {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(unset)) {
-		warn(fmt.Sprintf("%s waiting for the variable %s, which is not set", emit.Subject(unset[name]), name), "", unset[name]...)
+		warn(fmt.Sprintf("%s waiting for the variable %s, which is not set", emit.Subject(unset[name]), name),
+			"Set it where you start the client, or in an env_file of the server.", unset[name]...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(unsetSecrets)) {
 		warn(fmt.Sprintf("%s waiting for the secret %s, which is not set", emit.Subject(unsetSecrets[name]), name),
@@ -110,7 +111,7 @@ func (r *Result) advice(dirs xdg.Dirs) sdk.Diagnostics {
 	}
 	for _, program := range slices.Sorted(maps.Keys(programs)) {
 		if _, err := exec.LookPath(program); err != nil {
-			remedy := ""
+			remedy := "Install it, or give its full path."
 			if strings.Contains(program, " ") {
 				remedy = "The command is the program alone. Put the rest in args."
 			}

@@ -251,7 +251,7 @@ func (r *runner) plan(ctx context.Context) (*Result, error) {
 		r.recovered.entries = result.Plan.Reclaimed
 		return r.plan(ctx) // without them among the sources' servers
 	}
-	result.Diagnostics = slices.Concat(result.Diagnostics, emitted.run.Notes(result.Targets), result.missedWarnings(), result.Plan.Diagnostics)
+	result.Diagnostics = slices.Concat(result.Diagnostics, emitted.run.Notes(result.Targets, result.Plan.ChangedServers()), result.missedWarnings(), result.Plan.Diagnostics)
 	if r.options.Eject {
 		return result, result.release()
 	}

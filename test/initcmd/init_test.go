@@ -338,7 +338,7 @@ func TestADamagedLockFileStopsInitBeforeItWrites(t *testing.T) {
 func TestTheHomeFolderIsNoProject(t *testing.T) {
 	p := testkit.NewProject(t, map[string]string{"~/.cursor/mcp.json": `{"mcpServers": {"mine": {"command": "x"}}}`})
 	p.Dir = p.Home
-	testkit.Contains(t, p.Run(1, "init").Stderr, "home folder", "mcpipe init --user")
+	testkit.Contains(t, p.Run(1, "init").Stderr, "home folder", "mcpipe init -g")
 	p.Run(0, "init", "--user")
 	testkit.Contains(t, p.Read("pipeline.hcl"), `server "mine"`, `scope = "user"`)
 }

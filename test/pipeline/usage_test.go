@@ -53,6 +53,26 @@ func TestOutputKeepsToWhatWasAsked(t *testing.T) {
 	equal(t, p.Run(0, "run").Stdout, "unchanged  .codex/config.toml  codex\nupdated    .mcp.json           claude-code  +db\n")
 }
 
+func TestABridgeIsNamedOnlyWhenItsEntryChanges(t *testing.T) {
+	p := project(t, withCwd+claude, nil)
+	testkit.Contains(t, p.Run(0, "plan").Stderr, "is bridged")
+	testkit.Contains(t, p.Run(0, "run").Stderr, "is bridged")
+	testkit.Lacks(t, p.Run(0, "check").Stderr, "is bridged")
+	p.Write("pipeline.hcl", withCwd+serverA+claude)
+	testkit.Lacks(t, p.Run(0, "run").Stderr, "is bridged")
+	testkit.Contains(t, p.Run(0, "explain", "db").Stdout, "gets a bridge")
+}
+
+func TestANewcomersSlipsGetANextStep(t *testing.T) {
+	p := project(t, `server "db" { command = "db" args = [] }`, nil)
+	testkit.Contains(t, p.Run(1, "run").Stderr, "pipeline.hcl:1", "a line of its own")
+
+	elsewhere := testkit.NewProject(t, nil)
+	testkit.Lacks(t, elsewhere.Run(1, "run").Stderr, "-g")
+	elsewhere.Write("~/.config/mcpipe/pipeline.hcl", serverA)
+	testkit.Contains(t, elsewhere.Run(1, "run").Stderr, "Add -g")
+}
+
 func TestLastFileFlagWinsWithAWarning(t *testing.T) {
 	p := project(t, "", files{"a.hcl": serverA, "b.hcl": serverB})
 	result := p.Run(0, "list", "-f", "a.hcl", "-f", "b.hcl")

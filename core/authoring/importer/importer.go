@@ -130,7 +130,7 @@ func (im *importer) checkPlace() error {
 	if im.Scope == sdk.ScopeProject && im.root == safefile.Real(im.Dirs.Home) {
 		return sdk.Diagnostic{
 			Severity: sdk.Error, Summary: "this is your home folder, where a client's file holds the servers of all your projects",
-			Remedy: "Run `mcpipe init --user` to import those, or `mcpipe init` in a project's folder.",
+			Remedy: "Run `mcpipe init -g` to import those, or `mcpipe init` in a project's folder.",
 		}
 	}
 	_, err := os.Lstat(im.Pipeline)

@@ -116,6 +116,9 @@ func withLikelyCause(problems hcl.Diagnostics, text []byte) hcl.Diagnostics {
 			cause.Detail = "Delete it: the line must end there."
 		case problem.Summary == "Invalid escape sequence":
 			cause.Detail = backslashRemedy
+		case problem.Summary == "Invalid single-argument block definition":
+			cause.Summary = "A block on one line holds one attribute, and ends on that line"
+			cause.Detail = "Give each attribute, and the closing brace, a line of its own."
 		case respelled != "":
 			cause.Summary = "This is how a client spells a reference, not a pipeline"
 			cause.Detail = "Did you mean " + respelled + "? For text, begin it with $${."

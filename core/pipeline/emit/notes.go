@@ -10,12 +10,13 @@ import (
 )
 
 // Notes says which servers are bridged in these targets, and which inputs became variables.
-func (r *Run) Notes(targets []*Target) sdk.Diagnostics {
-	return slices.Concat(r.bridgeNotes(targets), r.inputNotes(targets), r.lossWarnings(targets))
+// A bridge needs no action, so it is named only if the run changes that server's entries.
+func (r *Run) Notes(targets []*Target, changed func(server string) bool) sdk.Diagnostics {
+	return slices.Concat(r.bridgeNotes(targets, changed), r.inputNotes(targets), r.lossWarnings(targets))
 }
 
 // bridgeNotes gives one note for the servers that are bridged alike, with each target's first reason.
-func (r *Run) bridgeNotes(targets []*Target) sdk.Diagnostics {
+func (r *Run) bridgeNotes(targets []*Target, changed func(server string) bool) sdk.Diagnostics {
 	type how struct{ targets, reasons string }
 	var order []how
 	servers := map[how][]string{}
@@ -31,7 +32,7 @@ func (r *Run) bridgeNotes(targets []*Target) sdk.Diagnostics {
 				reasons = append(reasons, why[0])
 			}
 		}
-		if ids == nil {
+		if ids == nil || !changed(server.Name) {
 			continue
 		}
 		key := how{strings.Join(ids, ", "), strings.Join(reasons, "; ")}

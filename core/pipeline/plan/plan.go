@@ -166,6 +166,20 @@ type wantedPart struct {
 // Changed reports whether applying the plan would change any file.
 func (p *Plan) Changed() bool { return slices.ContainsFunc(p.Files, (*File).Changed) }
 
+// ChangedServers returns a test for whether the plan changes an entry of a server.
+func (p *Plan) ChangedServers() func(server string) bool {
+	changed := map[string]bool{}
+	for _, file := range p.Files {
+		if file.Changed() && !file.IsLock && len(file.Changes) == 0 {
+			return func(string) bool { return true } // a generated file does not say which of its servers changed
+		}
+		for _, change := range file.Changes {
+			changed[change.Server] = true
+		}
+	}
+	return func(server string) bool { return changed[server] }
+}
+
 // Changed reports whether the file is to be written or removed.
 func (f *File) Changed() bool { return f.Action == Create || f.Action == Update || f.Action == Delete }
 
