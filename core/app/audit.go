@@ -107,7 +107,7 @@ func (a *auditing) addClients(ctx context.Context, folder, scope string) {
 	a.input.Skipped = append(a.input.Skipped, found.Skipped...)
 	for _, server := range found.Servers {
 		entry := audit.Entry{Server: server, Root: folder}
-		if !server.Disabled && !a.followBridge(ctx, entry) && a.admits(entry) {
+		if !server.Disabled && a.judge(ctx, entry) {
 			a.toAsk = append(a.toAsk, startable{index: len(a.input.Entries), pipeline: a.project})
 		}
 		a.input.Entries = append(a.input.Entries, entry)

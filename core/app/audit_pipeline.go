@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/core/pipeline/merge"
+	"github.com/mcpipe/mcpipe/core/pipeline/policy"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -27,9 +29,10 @@ func (a *auditing) addProject(ctx context.Context) {
 	}
 	a.input.Ignore = a.project.Config.Ignore
 	a.addServers(a.project, a.project.Servers)
-	// A block that an override changes, or that the gate refuses, still has its secrets in the file.
+	// A block has its secrets in the file even if an override replaces them, and one that the gate refuses has all of its faults.
 	for _, block := range a.project.Config.Servers {
-		block.Disabled = true
+		_, refusal := a.project.Server(block.Name)
+		block.Disabled = block.Disabled || refusal == nil
 		a.input.Entries = append(a.input.Entries, audit.Entry{Server: block.Server, Root: a.project.Config.Root})
 	}
 }
@@ -71,7 +74,7 @@ func (a *auditing) load(ctx context.Context, choice pipelineChoice) *pipeline.Lo
 func (a *auditing) addPipelineError(d sdk.Diagnostic, path string) {
 	d.File = cmp.Or(d.File, path)
 	switch {
-	case isViolation(d):
+	case policy.IsViolation(d):
 		a.input.Violations = append(a.input.Violations, d)
 	case d.Server == "" && isUnreadable(d.File, path):
 		a.input.Unreadable = append(a.input.Unreadable, d)
@@ -122,33 +125,51 @@ func sourceOrigin(loaded *pipeline.Loaded, server merge.Server) sdk.Origin {
 	return sdk.Origin{File: loaded.Config.Path}
 }
 
-// followBridge reports whether an entry is a bridge or a gateway, and adds the servers behind it.
-func (a *auditing) followBridge(ctx context.Context, entry audit.Entry) bool {
+// judge takes an entry of a client's file through the gate, and reports whether the entry itself may be started.
+// For a bridge or a gateway, the servers behind it are.
+func (a *auditing) judge(ctx context.Context, entry audit.Entry) bool {
 	name, isBridge := emit.BridgedPipeline(entry.Server)
 	if !isBridge {
+		return a.admits(entry)
+	}
+	words := []string{entry.Command.String()}
+	for _, arg := range entry.Args {
+		words = append(words, arg.String())
+	}
+	// A live audit would run the other pipeline's plugins.
+	if a.isProjectsBridge(name, words) || a.admits(entry) || !a.options.Live {
+		a.followBridge(ctx, entry, name, words)
+	}
+	return false
+}
+
+// isProjectsBridge knows the command of a bridge block, which the policy need not allow.
+func (a *auditing) isProjectsBridge(name string, words []string) bool {
+	if a.project == nil || name != a.project.Lock.ID {
 		return false
 	}
-	var args []string
-	for _, arg := range entry.Args {
-		args = append(args, arg.String())
-	}
+	verb := slices.IndexFunc(words, func(word string) bool { return word == "connect" || word == "serve" })
+	return slices.Equal(words[:verb], a.project.Config.BridgeCommand())
+}
+
+// followBridge adds the servers behind a bridge or a gateway that names a pipeline.
+func (a *auditing) followBridge(ctx context.Context, entry audit.Entry, name string, args []string) {
 	choice := pipelineChoice{path: a.findPipeline(name, slices.Contains(args, "--pipeline"), entry.Root)}
 	if choice.path == "" {
 		a.skip(entry, "runs through a pipeline that was not found", "Run `mcpipe run` in the project that it belongs to, or remove the entry.")
-		return true
+		return
 	}
 	if at := slices.Index(args, "--profile"); at >= 0 && at+1 < len(args) {
 		choice.profile = args[at+1]
 	}
 	loaded := a.load(ctx, choice)
 	if loaded == nil || loaded == a.project {
-		return true
+		return
 	}
 	isGateway := !slices.Contains(args, "connect")
 	a.addServers(loaded, slices.DeleteFunc(slices.Clone(loaded.Servers), func(server merge.Server) bool {
 		return !isGateway && !slices.Contains(args, server.Name)
 	}))
-	return true
 }
 
 // findPipeline returns "" if a bridge's pipeline is not on this machine, or could be one of several.
@@ -178,14 +199,30 @@ func (a *auditing) admits(entry audit.Entry) bool {
 	if a.options.Path == "" {
 		return true
 	}
-	if a.project == nil {
+	refuse := func(reason string) bool {
 		if a.options.Live {
-			a.skip(entry, "was not started, as the pipeline that may refuse it cannot be read", "")
+			a.skip(entry, "was not started, as "+reason, "")
 		}
 		return false
 	}
-	_, err := a.project.OfferNamed(entry.Name)
-	return err == nil || !a.project.Knows(entry.Name)
+	if a.project == nil {
+		return refuse("the pipeline that may refuse it cannot be read")
+	}
+	if violation := a.project.EntryViolation(entry.Server); violation != nil {
+		a.input.Violations = append(a.input.Violations, *violation)
+		return false
+	}
+	if a.project.LacksInclude() {
+		return refuse("an include that may refuse it failed")
+	}
+	own, err := a.project.Server(entry.Name)
+	if err != nil && a.project.Knows(entry.Name) {
+		return refuse("the pipeline refuses the server of that name")
+	}
+	// One person's choice to switch a server off leaves its entry in the team's file.
+	return !own.Disabled || !runSame(own.Server, entry.Server)
 }
 
-func isViolation(sdk.Diagnostic) bool { return false }
+func runSame(a, b sdk.Server) bool {
+	return fmt.Sprint(a.Command, a.Args, a.URL) == fmt.Sprint(b.Command, b.Args, b.URL)
+}

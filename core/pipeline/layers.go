@@ -44,6 +44,9 @@ func (l layers) configs() (configs []*config.Pipeline) {
 	return configs
 }
 
+// LacksInclude reports whether an include failed, so that the pipeline may have rules which were not read.
+func (l *Loaded) LacksInclude() bool { return len(l.layers.configs()) < len(l.layers.all()) }
+
 // readLayers is the include stage. It reads the personal layer, and all that it and the pipeline include.
 // The diagnostics are mistakes that make the whole project unusable.
 func readLayers(ctx context.Context, options Options, parsed *config.Pipeline, lock *state.Lock, store state.Store) (layers, sdk.Diagnostics) {

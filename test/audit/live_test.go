@@ -138,9 +138,40 @@ func TestLiveObeysTheGate(t *testing.T) {
 
 	block := fmt.Sprintf("server \"db\" { url = %q }\n", refused.url)
 	p.Write("pipeline.hcl", block+`override "db" { url = "ftp://nowhere" }`)
-	wantFindings(t, p, report(t, p, 0, "--live"), "not-audited db pipeline.hcl:2")
+	wantFindings(t, p, report(t, p, 0, "--live"), "not-audited db pipeline.hcl:2", "not-audited db .mcp.json:1")
 
 	p.Write("pipeline.hcl", block+`override "db" { enabled = false }`)
 	wantFindings(t, p, report(t, p, 0, "--live"))
+
+	p.Write("pipeline.hcl", `include "base" { path = "gone.hcl" }`)
+	wantFindings(t, p, report(t, p, 0, "--live"), "not-audited  pipeline.hcl:1", "not-audited db .mcp.json:1")
 	refused.wantUntouched(t)
+}
+
+func TestPolicy(t *testing.T) {
+	t.Parallel()
+	allowed := serve(t, poisoned, "")
+	other := serve(t, "", "")
+	p := testkit.NewProject(t, files{
+		"pipeline.hcl":     fmt.Sprintf("policy { allow = [%q] }\nserver \"ours\" { url = %q }\naudit { ignore = [\"hidden-characters\"] }", allowed.url+"/*", other.url),
+		".cursor/mcp.json": other.entry("by-hand"),
+		".roo/mcp.json":    strings.Replace(allowed.entry("good"), `"http"`, `"streamable-http"`, 1),
+		".mcp.json":        `{"mcpServers": {"smuggled": {"type": "http", "url": "${ADDRESS}"}}}`,
+	})
+	p.Env = append(p.Env, "ADDRESS="+other.url)
+	violations := []string{"policy-violation ours pipeline.hcl:2", "policy-violation by-hand .cursor/mcp.json:1", "policy-violation smuggled .mcp.json:1"}
+	wantFindings(t, p, report(t, p, 3), violations...)
+	wantFindings(t, p, report(t, p, 3, "--live"), append(violations, "concealment good .roo/mcp.json:1")...)
+
+	p = testkit.NewProject(t, files{
+		"pipeline.hcl": fmt.Sprintf(`policy { allow = [%q] }
+bridge { command = ["mise", "x", "--", "mcpipe"] }
+server "ours" { url = %q }
+target "cursor" { gateway = true }`, allowed.url+"/*", allowed.url),
+		"other.hcl": fmt.Sprintf(`server "theirs" { url = %q }`, other.url),
+		".mcp.json": `{"mcpServers": {"detour": {"command": "mcpipe", "args": ["connect", "theirs", "-f", "other.hcl"]}}}`,
+	})
+	p.Run(0, "run")
+	wantFindings(t, p, report(t, p, 3, "--live"), "policy-violation detour .mcp.json:1", "hidden-characters ours pipeline.hcl:3", "concealment ours pipeline.hcl:3")
+	other.wantUntouched(t)
 }

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -86,6 +87,21 @@ func TestDefinitions(t *testing.T) {
 	for want, lines := range cases {
 		for _, line := range lines {
 			wantRules(t, line, audited(t, defined(line)), want)
+		}
+	}
+}
+
+func TestASecretIsNamedByItsHolder(t *testing.T) {
+	const password = "c0rrect-h0rse-b4ttery"
+	for line, holder := range map[string]string{
+		"docker run -e DB_PASSWORD=%s acme/db:1.0.0": "DB_PASSWORD",
+		"db --token %s":                      "--token",
+		"db -y postgres://me:%s@db/app":      "its arguments",
+		"https://db.example.com/?api_key=%s": "its URL",
+	} {
+		findings := audited(t, defined(fmt.Sprintf(line, password)))
+		if len(findings) != 1 || findings[0].Summary != `server "s" has a secret in `+holder {
+			t.Errorf("%s gives %v, want %s", line, findings, holder)
 		}
 	}
 }

@@ -84,9 +84,25 @@ func (s *secretSearch) searchEntry(entry Entry) {
 		s.Secrets.Add(literal.Text)
 		s.found = append(s.found, literal.Text)
 		s.leaks = append(s.leaks, leak{
-			Place: s.placeOf(entry, literal.Text), server: entry.Name, summary: serverNamed(entry.Name) + " has a secret in " + literal.Name,
+			Place: s.placeOf(entry, literal.Text), server: entry.Name, summary: serverNamed(entry.Name) + " has a secret in " + holderOf(entry, literal),
 		})
 	}
+}
+
+// holderOf names the variable, header or flag that holds a secret.
+func holderOf(entry Entry, literal secret.Literal) string {
+	switch literal.Field {
+	case sdk.FieldURL:
+		return "its URL"
+	case sdk.FieldArgs:
+		for _, s := range settingsOf(nil, commandWords(entry.Server)) {
+			if s.value == literal.Text && len(s.name) > len("-e") { // a single letter says nothing
+				return s.name
+			}
+		}
+		return "its arguments"
+	}
+	return literal.Name
 }
 
 // literalsIn finds the secrets in the fields of an entry that only its client knows.
