@@ -30,6 +30,7 @@ func claudeCode() dialect.Dialect {
 		Root:       []string{"mcpServers"},
 		RootOnly:   true, // ~/.claude.json also holds the history of every project
 		Skills:     skillsIn(claudeSkills, "${CLAUDE_CONFIG_DIR:-~/.claude}/skills"),
+		Managed:    claudeManaged(),
 		Transports: typed(),
 		Launch:     sdk.Launch{Folder: sdk.InWorkingFolder, Precedence: []string{scopeLocal, sdk.ScopeProject, user}, NoBatchFiles: true},
 		Keys: dialect.Keys{

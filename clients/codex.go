@@ -24,6 +24,7 @@ func codex() dialect.Dialect {
 		Format:     sdk.TOML,
 		Root:       []string{"mcp_servers"},
 		Skills:     skillsIn(agentsSkills, ".codex/skills", userAgentsSkills, "${CODEX_HOME:-~/.codex}/skills"),
+		Managed:    codexManaged(),
 		Transports: untyped(sdk.Stdio, sdk.HTTP),
 		Launch:     sdk.Launch{Keeps: keptByCodex(), Folder: sdk.InWorkingFolder, Precedence: projectFirst()},
 		Keys: dialect.Keys{

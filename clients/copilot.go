@@ -20,6 +20,7 @@ func copilot() dialect.Dialect {
 		},
 		Root:       []string{"mcpServers"},
 		Skills:     skillsIn(agentsSkills, ".github/skills", claudeSkills, userAgentsSkills, "${COPILOT_HOME:-~/.copilot}/skills"),
+		Managed:    copilotManaged(),
 		Transports: typed(),
 		Launch:     sdk.Launch{Withholds: exactly(keptFromServersByCopilot()), Folder: sdk.InWorkingFolder, Precedence: projectFirst()},
 		Keys: dialect.Keys{

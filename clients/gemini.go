@@ -17,6 +17,7 @@ func gemini() dialect.Dialect {
 		Files:      []dialect.File{{Path: ".gemini/settings.json"}, {Scope: user, Path: "${GEMINI_CLI_HOME:-~}/.gemini/settings.json"}},
 		Root:       []string{"mcpServers"},
 		Skills:     skillsIn(agentsSkills, ".gemini/skills", "${GEMINI_CLI_HOME:-~}/.agents/skills", "${GEMINI_CLI_HOME:-~}/.gemini/skills"),
+		Managed:    geminiManaged(),
 		Transports: map[sdk.Transport]dialect.Form{sdk.Stdio: {}, sdk.HTTP: {Type: "http"}, sdk.SSE: {Type: "sse"}},
 		Launch:     sdk.Launch{Withholds: withheldByGemini, Folder: sdk.InProjectFolder, Precedence: projectFirst()},
 		Keys:       geminiKeys(),

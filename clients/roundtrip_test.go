@@ -125,7 +125,7 @@ func meaning(d dialect.Dialect, s sdk.Server) sdk.Server {
 
 func TestNativeServersAreReadBackTheSame(t *testing.T) {
 	for seed, d := range All() {
-		for _, scope := range d.Emitter().Describe().Scopes {
+		for _, scope := range d.Loader().Describe().Scopes {
 			t.Run(d.Name+"/"+scope, func(t *testing.T) {
 				settings := machine(t, nil)
 				settings.Scope = scope

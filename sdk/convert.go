@@ -205,11 +205,23 @@ func loadResultFromProto(r *pluginv1.LoadResponse) LoadResult {
 }
 
 func emitRequestToProto(r EmitRequest) *pluginv1.EmitRequest {
-	return &pluginv1.EmitRequest{Settings: settingsToProto(r.Settings), Servers: convertList(r.Servers, serverToProto), Targets: r.Targets}
+	return &pluginv1.EmitRequest{
+		Settings:    settingsToProto(r.Settings),
+		Servers:     convertList(r.Servers, serverToProto),
+		Targets:     r.Targets,
+		Rules:       convertList(r.Rules, ruleToProto),
+		AlsoAllowed: convertList(r.AlsoAllowed, serverToProto),
+	}
 }
 
 func emitRequestFromProto(r *pluginv1.EmitRequest) EmitRequest {
-	return EmitRequest{Settings: settingsFromProto(r.Settings), Servers: convertList(r.Servers, serverFromProto), Targets: r.Targets}
+	return EmitRequest{
+		Settings:    settingsFromProto(r.Settings),
+		Servers:     convertList(r.Servers, serverFromProto),
+		Targets:     r.Targets,
+		Rules:       convertList(r.Rules, ruleFromProto),
+		AlsoAllowed: convertList(r.AlsoAllowed, serverFromProto),
+	}
 }
 
 func emitResultToProto(r EmitResult) *pluginv1.EmitResponse {

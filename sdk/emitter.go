@@ -24,6 +24,11 @@ type EmitRequest struct {
 	Servers []Server
 	// Targets holds the types of all the pipeline's targets. Some clients read another's file beside their own.
 	Targets []string
+	// Rules is the team's policy, in [ScopeManaged].
+	Rules []PolicyRule
+	// AlsoAllowed holds, in [ScopeManaged], the bridges and gateways that the client
+	// finds in the project's files. Its allow-list should admit them too.
+	AlsoAllowed []Server
 }
 
 // EmitResult is what a target should hold.
@@ -83,13 +88,13 @@ type Key struct {
 	// Name is the entry's key in that map.
 	Name string `json:"name"`
 	// NameField is set when the parent is a list. The entry is then the item
-	// in which this field has the value Name.
+	// in which this field has the value Name. See also [ItemIsValue] and [KeyIsSetting].
 	NameField string `json:"name_field,omitempty"`
 }
 
 // Entry is one thing that a server needs in a document.
 type Entry struct {
-	// Server is the name of that server in the request.
+	// Server is the name of that server in the request. An auxiliary entry may have none.
 	Server string
 	Key    Key
 	// Value is a JSON object, whatever the document's format. Its key order is kept.

@@ -51,6 +51,7 @@ type cli struct {
 func newCLI(stdin, stdout, stderr *os.File) *cli {
 	secrets := &secret.Masker{}
 	env := app.Env{Version: version(), Secrets: secrets, Plugins: builtinPlugins(), Builtins: builtinServers(), ProjectVariables: clients.ProjectVariables()}
+	env.Managed = clients.Managed()
 	format := &ciFormat{stderr: stderr}
 	return &cli{stdin: stdin, stdout: stdout, stderr: secrets.Writer(format), format: format, terminal: stderr, env: env}
 }

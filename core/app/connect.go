@@ -56,7 +56,11 @@ func (code ServerExit) Error() string {
 func Connect(ctx context.Context, env Env, options ConnectOptions) error {
 	proxied := false
 	live, servers, err := loadLive(ctx, env, options.Path, "connect "+options.Name, true, func(loaded *pipeline.Loaded) ([]gateway.Server, error) {
-		return bridgedServer(loaded, options.Name, proxied)
+		servers, err := bridgedServer(loaded, options.Name, proxied)
+		if err != nil || len(servers) == 0 {
+			return nil, err
+		}
+		return servers, env.Guard(loaded, pipeline.Access{}).Check(ctx, servers[0].Server)
 	})
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/plan"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
 	"github.com/mcpipe/mcpipe/internal/watch"
+	"github.com/mcpipe/mcpipe/sdk"
 )
 
 // Changes is what a run changed, or would change.
@@ -97,8 +99,11 @@ func changesOf(result *pipeline.Result, withDiffs bool) Changes {
 		}
 		for _, change := range file.Changes {
 			entry := EntryChange{Name: change.Key.Name, Server: change.Server, Action: change.Action}
-			if change.Key.NameField == edit.ItemIsName {
+			switch key := change.Key; {
+			case key.NameField == edit.ItemIsName:
 				entry.Name = "off:" + entry.Name
+			case key.NameField == sdk.ItemIsValue && len(key.Parent) > 0:
+				entry.Name = key.Parent[len(key.Parent)-1] + ":" + cmp.Or(change.Server, "rule")
 			}
 			if withDiffs {
 				entry.Diff = file.Diff(change, result.Resolver.Secrets)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
@@ -44,7 +45,15 @@ func Serve(ctx context.Context, env Env, options ServeOptions) error {
 		for _, refusal := range loaded.Refusals() {
 			env.Logger.Warn("the server is left out, as "+refusal.Reason, "server", refusal.Server)
 		}
-		return loaded.OfferAll(options.Target)
+		servers, err := loaded.OfferAll(options.Target)
+		gate := env.Guard(loaded, pipeline.Access{Gateway: true, Target: options.Target, HTTP: options.Address != ""})
+		return slices.DeleteFunc(servers, func(server gateway.Server) bool {
+			refusal := gate.Check(ctx, server.Server)
+			if refusal != nil {
+				env.Logger.Warn("the server is left out", "server", server.Name, "cause", refusal)
+			}
+			return refusal != nil
+		}), err
 	})
 	if err != nil {
 		return err

@@ -73,7 +73,7 @@ func (r *Result) advice(dirs xdg.Dirs) sdk.Diagnostics {
 	unsetSecrets := map[string][]string{}
 	programs := map[string][]string{}
 	for _, server := range r.Servers {
-		gets := func(t *emit.Target) bool { return !t.Failed() && server.GoesTo(t.Target) }
+		gets := func(t *emit.Target) bool { return !t.Failed() && !t.IsManaged() && server.GoesTo(t.Target) }
 		if server.Disabled || !slices.ContainsFunc(r.Targets, gets) {
 			continue
 		}
@@ -129,7 +129,7 @@ func (r *Result) advice(dirs xdg.Dirs) sdk.Diagnostics {
 func (r *Result) teamAdvice(ctx context.Context) (notes sdk.Diagnostics) {
 	for _, file := range r.Plan.Files {
 		// A bridge names its pipeline by the ID, or else by the path.
-		if file.IsLock || !emit.Inside(r.Config.Root, file.Path) || !file.Gains(r.Lock.ID, string(filepath.Separator)+filepath.Base(r.Config.Path)) {
+		if file.IsLock || file.IsManaged() || !emit.Inside(r.Config.Root, file.Path) || !file.Gains(r.Lock.ID, string(filepath.Separator)+filepath.Base(r.Config.Path)) {
 			continue
 		}
 		if committable, _ := gitrepo.Committable(ctx, file.Path); !committable { // without git's answer there is nothing to advise

@@ -36,7 +36,12 @@ func emitStage(ctx context.Context, loaded *Loaded, inputs []emit.Input, selecte
 	e.run = emit.Run{Pipeline: loaded.Config, ID: loaded.Lock.ID, Executable: executable, Resolver: loaded.Resolver, Servers: e.servers(view{})}
 	e.run.Native = native
 	e.run.Skips = e.skipping(selected, probed.Skip)
+	var notes sdk.Diagnostics
+	e.run.Rules, notes = managedRules(loaded.TeamPolicies())
 	team := e.emitTeam(ctx, inputs)
+	if at := slices.IndexFunc(team, (*emit.Target).IsManaged); at >= 0 {
+		team[at].Diagnostics = append(team[at].Diagnostics, notes...)
+	}
 	out := emitted{run: e.run, targets: team, team: team}
 	if loaded.hasChoices() {
 		e.run.Skips = e.skipping(selected, slices.Concat(probed.Skip, probed.SkipPersonal))

@@ -12,6 +12,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/core/secret"
+	"github.com/mcpipe/mcpipe/internal/managed"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/xdg"
 	"github.com/mcpipe/mcpipe/sdk"
@@ -31,6 +32,8 @@ type Env struct {
 	Builtins *builtin.Registry
 	// ProjectVariables are those in which clients tell a server which folders they have open.
 	ProjectVariables []string
+	// Managed are the clients that obey an administrator's files.
+	Managed []managed.Client
 	// Offline keeps sources off the network.
 	Offline bool
 	// NoCache has every plugin answer anew, and keeps no reply.

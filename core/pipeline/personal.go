@@ -36,6 +36,10 @@ func (e emitting) emitPersonal(ctx context.Context, inputs []emit.Input, team []
 	var committed []committedTarget
 	var personal []emit.Input
 	for i, in := range inputs {
+		if in.Block.IsManaged() {
+			out.targets = append(out.targets, team[i]) // its files go to other people, even if git ignores them
+			continue
+		}
 		in.Personal = true
 		in.Servers = e.servers(e.layers.personalView(in.Block, e.Profile.Name))
 		in.BridgeProfile = in.Block.Profile

@@ -125,6 +125,7 @@ func Run(ctx context.Context, env Env, options RunOptions) (*Result, error) {
 		if !options.Eject {
 			result.Diagnostics = slices.Concat(result.Diagnostics, result.checkForeignEntries(ctx, env)) // with their lines as they are now
 			result.Diagnostics = slices.Concat(result.Diagnostics, result.advice(env.Dirs), result.systemAdvice(), result.desktopAdvice(ctx), result.teamAdvice(ctx), result.localFileAdvice(ctx))
+			result.Diagnostics = append(result.Diagnostics, result.managedAdvice(ctx, env)...)
 		}
 		return result, nil
 	}

@@ -24,6 +24,9 @@ func skillsStage(ctx context.Context, loaded *Loaded, targets []*emit.Target, ca
 		},
 	}
 	for _, block := range loaded.Config.Targets {
+		if block.IsManaged() {
+			continue
+		}
 		// A target's first result is the one in its own scope.
 		at := slices.IndexFunc(targets, func(t *emit.Target) bool { return t.ID == block.ID })
 		if at >= 0 && !targets[at].Failed() {

@@ -32,7 +32,7 @@ func (r *Result) Unmanaged(ctx context.Context, env Env) []Unmanaged {
 	var files []string
 	for i, target := range r.Targets {
 		carriesChoices := i > 0 && r.Targets[i-1].ID == target.ID // it follows the target whose block it shares
-		if carriesChoices || target.Failed() || len(target.Documents) == 0 {
+		if carriesChoices || target.IsManaged() || target.Failed() || len(target.Documents) == 0 {
 			continue
 		}
 		path := target.Documents[0].Path

@@ -115,6 +115,9 @@ func (s *session) inEachScope(ctx context.Context, check check) error {
 		scopes = scopes[:1]
 	}
 	for _, scope := range scopes {
+		if scope == sdk.ScopeManaged && s.Settings.Path == "" {
+			continue // it has no folder but the block's
+		}
 		s.Settings.Scope = scope
 		if err := check.run(s, ctx); err != nil {
 			return err

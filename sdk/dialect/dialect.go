@@ -66,6 +66,8 @@ type Dialect struct {
 	Skills []File
 	// BlanketApprovals are its settings that approve every tool or server beforehand.
 	BlanketApprovals []BlanketApproval
+	// Managed, if set, gives its emitter [sdk.ScopeManaged].
+	Managed *Managed
 
 	// Cacheable says that the hooks read files and variables only as [sdk.Description.Cacheable] requires.
 	Cacheable bool
@@ -189,6 +191,10 @@ func (d Dialect) describe(kind sdk.Kind, summary string) sdk.Description {
 	}
 	if kind != sdk.KindEmitter {
 		return description
+	}
+	if d.Managed != nil {
+		description.Scopes = append(description.Scopes, sdk.ScopeManaged)
+		description.Options = d.Managed.options()
 	}
 	description.PromptsInputs = d.Syntax.Input != ""
 	description.PersonalScope = d.PersonalScope

@@ -25,6 +25,9 @@ func (e emitter) Describe() sdk.Description {
 }
 
 func (e emitter) Emit(_ context.Context, request sdk.EmitRequest) (sdk.EmitResult, error) {
+	if request.Scope == sdk.ScopeManaged && e.dialect.Managed != nil {
+		return e.dialect.emitManaged(request)
+	}
 	path := e.dialect.target(request.Settings)
 	if path == "" {
 		return sdk.EmitResult{}, sdk.Diagnostic{

@@ -61,6 +61,7 @@ func fileChecks() []check {
 		{"switch", checkSwitches},
 		{"scope", checkScopes},
 		{"trust", checkTrust},
+		{"managed", checkManaged},
 	}
 }
 
@@ -96,7 +97,11 @@ func (d *Doctor) Examine(ctx context.Context) ([]Report, error) {
 	}
 	reports := []Report{}
 	for _, t := range d.targets(ctx) {
-		t.run(ctx, checks)
+		if t.IsManaged() {
+			t.run(ctx, managedChecks())
+		} else {
+			t.run(ctx, checks)
+		}
 		reports = append(reports, t.report())
 	}
 	return reports, ctx.Err()

@@ -156,7 +156,7 @@ func (d *decoder) source(b Block) Source {
 
 func (d *decoder) target(b Block) Target {
 	d.checkFetchedTarget(b, b.Scope)
-	return Target{
+	target := Target{
 		Block:       b,
 		Unsupported: d.choice(b.take("unsupported"), UnsupportedBridge, UnsupportedWarn, UnsupportedError),
 		Paths:       d.choice(b.take("paths"), PathsPortable, PathsAbsolute),
@@ -164,6 +164,8 @@ func (d *decoder) target(b Block) Target {
 		Gateway:     d.flag(b.take("gateway"), false),
 		Profile:     d.text(b.take("profile")),
 	}
+	d.checkManagedTarget(target)
+	return target
 }
 
 func (d *decoder) plugin(block *hclsyntax.Block) Plugin {

@@ -9,6 +9,7 @@
 package edit
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -63,15 +64,33 @@ func Open(name string, data []byte, format sdk.Format) (*File, error) {
 
 // Entry returns an entry as compact JSON, and its line. The last of equal names or keys wins.
 func (f *File) Entry(key sdk.Key) (value json.RawMessage, line int, ok bool) {
-	entry := f.items.find(f.top.Get(key.Parent...), key.NameField, key.Name)
+	entry := f.items.find(f.top.Get(key.Parent...), listField(key), key.Name)
 	if entry == nil {
 		return nil, 0, false
 	}
-	if key.NameField == ItemIsName {
+	switch key.NameField {
+	case ItemIsName, sdk.ItemIsValue:
 		return json.RawMessage("{}"), entry.Line, true
+	case sdk.KeyIsSetting:
+		return fmt.Appendf(nil, "{%q:%s}", settingField, compactJSON(entry)), entry.Line, true
 	}
+	return compactJSON(entry), entry.Line, true
+}
+
+// settingField holds the value of a key marked [sdk.KeyIsSetting].
+const settingField = "value"
+
+// listField is the key's NameField if its parent is a list, and otherwise "".
+func listField(key sdk.Key) string {
+	if key.NameField == sdk.KeyIsSetting {
+		return ""
+	}
+	return key.NameField
+}
+
+func compactJSON(value *syntax.Value) []byte {
 	compact := flowStyle{colon: ":", appendKey: syntax.AppendQuoted}
-	return compact.appendValue(nil, entry), entry.Line, true
+	return compact.appendValue(nil, value)
 }
 
 // Has reports whether the keys lead to a value.
@@ -120,12 +139,18 @@ func Render(format sdk.Format, key sdk.Key, value json.RawMessage) string {
 	if key.NameField == ItemIsName && len(key.Parent) > 0 {
 		return fmt.Sprintf("%q: [%q]", key.Parent[len(key.Parent)-1], key.Name)
 	}
+	if key.NameField == sdk.ItemIsValue && len(key.Parent) > 0 {
+		return fmt.Sprintf("%q: [%s]", key.Parent[len(key.Parent)-1], key.Name)
+	}
 	entry, err := parseValue(value)
 	if err != nil {
 		return ""
 	}
+	if key.NameField == sdk.KeyIsSetting {
+		entry = cmp.Or(entry.Get(settingField), entry)
+	}
 	entry.Key = key.Name
-	keyed := key.NameField == ""
+	keyed := listField(key) == ""
 	switch format {
 	case sdk.TOML:
 		return strings.TrimLeft(string(newTOMLStyle().appendEntry(nil, key.Parent, entry, keyed)), "\n")

@@ -2,10 +2,13 @@ package edit
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 
 	"github.com/mcpipe/mcpipe/internal/syntax"
+	"github.com/mcpipe/mcpipe/sdk"
 )
 
 // patch is what happens to one value: it is removed, gets a new value, or has patches inside.
@@ -52,7 +55,7 @@ func (f *File) collect(p *patch, change Change) error {
 		}
 		p.prune = p.prune || change.Remove && change.Prune && depth >= change.Keep
 	}
-	p = f.descend(p, key.NameField, key.Name)
+	p = f.descend(p, listField(key), key.Name)
 	if len(p.inner) > 0 {
 		return fmt.Errorf("%s is both an entry and the parent of one", key.Name)
 	}
@@ -68,8 +71,16 @@ func (f *File) collect(p *patch, change Change) error {
 	if err != nil || set.Kind != syntax.Object {
 		return fmt.Errorf("the value for the entry %q is not a JSON object", key.Name)
 	}
-	p.value = withFields(p.value, set, change)
-	return nil
+	switch key.NameField {
+	case sdk.ItemIsValue:
+		p.value, err = parseValue(json.RawMessage(key.Name))
+	case sdk.KeyIsSetting:
+		p.value = cmp.Or(set.Get(settingField), set)
+		p.value.Key = key.Name
+	default:
+		p.value = withFields(p.value, set, change)
+	}
+	return err
 }
 
 // descend returns the inner patch of a name, and creates it if need be.
@@ -268,7 +279,10 @@ func (x itemIndex) names(parent *syntax.Value, nameField string) map[string]name
 	names = map[string]nameUse{}
 	for _, child := range parent.Children() {
 		name := child.Key
-		if nameField != "" {
+		switch {
+		case nameField == sdk.ItemIsValue && parent.Kind == syntax.Array:
+			name = string(compactJSON(child))
+		case nameField != "":
 			field := child.Get(nameField)
 			if nameField == ItemIsName {
 				field = child

@@ -38,6 +38,9 @@ func (j *job) adapt(ctx context.Context, given *merge.Server) []sdk.Gap {
 	if given.Shared {
 		gap("it is shared between clients")
 	}
+	if j.bridgesForManaged(given) {
+		gap(pathGap)
+	}
 	if j.Settings.Scope == sdk.ScopeUser && len(server.Cwd) == 0 && HasRelativePath(server, j.Settings.ProjectRoot) {
 		server.Cwd = sdk.Text(j.Settings.ProjectRoot)
 	}

@@ -42,12 +42,16 @@ func (j *job) bridge(ctx context.Context, server *merge.Server) sdk.Server {
 
 // gateway is the stdio server that runs `mcpipe serve` for all of the target's servers.
 func (j *job) gateway(ctx context.Context) sdk.Server {
-	gateway := j.mcpipeCommand(GatewayName, slices.Concat([]string{"serve"}, j.pipelineArgs(), []string{"--target", j.ID}))
+	gateway := j.gatewayOf(j.ID)
 	for _, server := range j.wanted {
 		j.passVariables(ctx, &gateway, server.Server)
 		j.passShellPath(&gateway, server.Server)
 	}
 	return gateway
+}
+
+func (j *job) gatewayOf(target string) sdk.Server {
+	return j.mcpipeCommand(GatewayName, slices.Concat([]string{"serve"}, j.pipelineArgs(), []string{"--target", target}))
 }
 
 func (j *job) pipelineArgs() []string {

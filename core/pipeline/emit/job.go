@@ -45,7 +45,7 @@ type job struct {
 func (j *job) failed() bool { return j.Failed() || j.replyDiagnostics.HasErrors() }
 
 func (j *job) absolutePaths() bool {
-	return j.Paths == config.PathsAbsolute || j.Settings.Scope != sdk.ScopeProject
+	return j.Paths == config.PathsAbsolute || !j.isPortable()
 }
 
 // diagnostic points at the target's block. server may be empty.
@@ -70,6 +70,9 @@ func (j *job) chooseServers(ctx context.Context) {
 		server := &j.run.Servers[i]
 		skipped := j.run.Skips != nil && j.run.Skips(j.Target.Target, *server)
 		if skipped || !server.GoesTo(j.Target.Target) || j.Gateway && server.Disabled {
+			continue
+		}
+		if j.IsManaged() && !j.approves(server) {
 			continue
 		}
 		if j.run.Native && server.Transport == sdk.Builtin {
@@ -111,6 +114,9 @@ func (j *job) lastCall(ctx context.Context) {
 	}
 	if j.Description.Timeouts == nil {
 		j.tryWithoutTimeouts(ctx)
+	}
+	if j.IsManaged() && !j.failed() {
+		j.finishManaged()
 	}
 	for _, gap := range j.replyGaps {
 		if j.Gateway || j.Bridged[gap.Server] != nil {
@@ -277,7 +283,12 @@ func (j *job) call(ctx context.Context) {
 	for _, server := range servers {
 		j.Sent[server.Name] = server
 	}
-	result, err := j.emitter.Emit(ctx, sdk.EmitRequest{Settings: j.Settings, Servers: servers, Targets: j.targetTypes()})
+	request := sdk.EmitRequest{Settings: j.Settings, Servers: servers, Targets: j.targetTypes()}
+	if j.IsManaged() {
+		request.Rules = j.run.Rules
+		request.AlsoAllowed = j.projectEntries(ctx)
+	}
+	result, err := j.emitter.Emit(ctx, request)
 	if err != nil {
 		result.Diagnostics = sdk.Diagnostics{sdk.Failure(err)}
 	}
@@ -302,11 +313,11 @@ func (j *job) call(ctx context.Context) {
 	}
 }
 
-// targetTypes leaves out one person's targets, on which a team's file must not depend.
+// targetTypes leaves out one person's targets, on which a team's file must not depend, and those in managed scope, which write no project's file.
 func (j *job) targetTypes() []string {
 	var types []string
 	for _, target := range j.run.Pipeline.Targets {
-		if !target.Layer.Personal || j.Layer.Personal {
+		if !target.IsManaged() && (!target.Layer.Personal || j.Layer.Personal) {
 			types = append(types, target.Type)
 		}
 	}

@@ -102,7 +102,7 @@ func (j *job) envFileAsVariables(server sdk.Server) (sdk.Server, []string) {
 }
 
 func (j *job) withAbsolutePaths(server sdk.Server) (sdk.Server, []string) {
-	if !slices.ContainsFunc(server.References(), isPath) {
+	if j.IsManaged() || !slices.ContainsFunc(server.References(), isPath) {
 		return server, nil
 	}
 	return j.spellPaths(server, true), []string{"the entry holds a path of this machine"}

@@ -63,7 +63,11 @@ func (j *job) checkReply() {
 			entry := &doc.Entries[at]
 			_, known := j.Given[entry.Server]
 			entry.Value = j.compactValue(entry.Value)
-			valid = valid && known && entry.Key.Name != "" && entry.Value != nil
+			if entry.Key.NameField == sdk.ItemIsValue {
+				item, _ := document.Parse("", []byte(entry.Key.Name), sdk.JSON) // an item that is no JSON has no name then
+				entry.Key.Name = string(item.JSON())
+			}
+			valid = valid && (known || entry.Auxiliary && j.IsManaged()) && entry.Key.Name != "" && entry.Value != nil
 		}
 		if !valid {
 			refuse("an entry with no name, no known server, or a value that is no JSON object")

@@ -28,6 +28,8 @@ type Run struct {
 	Skips func(target config.Target, server merge.Server) bool
 	// Native asks for entries that work without mcpipe, whatever the targets say of bridges and gateways.
 	Native bool
+	// Rules is the team's policy, for the targets in managed scope.
+	Rules []sdk.PolicyRule
 
 	// inputUsers counts the servers that use each input id.
 	inputUsers map[string]int

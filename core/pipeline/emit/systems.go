@@ -27,7 +27,7 @@ func (j *job) fitSystem(server sdk.Server) (_ sdk.Server, gap string) {
 	case j.lacksShellPath() && len(server.Env["PATH"]) == 0 && needsShellPath(server.Command.String()):
 		return server, "the app does not get the shell's PATH, on which its program is found"
 	case !j.Description.Launch.NoBatchFiles:
-	case j.Settings.Scope == sdk.ScopeProject:
+	case j.isPortable():
 		return server, j.teamGap(server)
 	case j.isBatchFileHere(server):
 		return wrapInCmd(server)
@@ -82,7 +82,7 @@ func wrapInCmd(server sdk.Server) (_ sdk.Server, gap string) {
 // lacksShellPath reports whether the file is this user's own, for an app that does not ask the shell.
 // On Windows, apps and shells get the same PATH.
 func (j *job) lacksShellPath() bool {
-	return runtime.GOOS != "windows" && j.Settings.Scope != sdk.ScopeProject && j.Description.Launch.Environment == sdk.FromDesktop
+	return runtime.GOOS != "windows" && !j.isPortable() && j.Description.Launch.Environment == sdk.FromDesktop
 }
 
 // passShellPath has a desktop app's bridge ask the shell at each start. A recorded PATH would break when nvm changes its folder.

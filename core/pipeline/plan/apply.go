@@ -185,7 +185,22 @@ func (w *Writer) stage(f *File, snapshot state.Snapshot) (*safefile.Staged, erro
 	if f.record.Personal {
 		return safefile.Stage(f.realPath, f.after, privateMode)
 	}
+	if f.before == nil && f.IsManaged() {
+		return stageForEveryone(f)
+	}
 	return safefile.Stage(f.realPath, f.after, 0o666)
+}
+
+// stageForEveryone ignores the umask: every user must read a managed file, and clients distrust one that others can write.
+func stageForEveryone(f *File) (*safefile.Staged, error) {
+	dir := f.realPath
+	for range f.record.CreatedDirs {
+		dir = filepath.Dir(dir)
+		if err := os.Chmod(dir, 0o755); err != nil {
+			return nil, err
+		}
+	}
+	return safefile.StageWithMode(f.realPath, f.after, 0o644)
 }
 
 // discard removes what was not committed, and the folders that were made for it.

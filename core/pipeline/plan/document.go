@@ -238,6 +238,10 @@ func (d *documentPlan) want(want wantedEntry, ours *state.Entry) {
 			d.update(want, ours, raw)
 			return
 		}
+		if want.Key.NameField == sdk.KeyIsSetting {
+			d.report(sdk.Error, line, "", fmt.Sprintf("the setting %q is not mcpipe's, and the target needs another value", want.Key.Name), "Remove it, or run with --force.")
+			return
+		}
 		d.report(sdk.Error, line, want.Server,
 			fmt.Sprintf("the entry %q is not mcpipe's, and differs from the pipeline's server %q in %s", want.Key.Name, want.Server, differingFields(want, raw)),
 			"Rename or remove one of the two, or run with --force to replace those fields. A key in them then moves to an env file.")

@@ -95,8 +95,13 @@ func (f *File) isPersonal(owned Record) bool {
 	if len(f.wanted) == 0 {
 		return owned.Personal
 	}
-	return f.wanted[len(f.wanted)-1].target.Settings.Scope != sdk.ScopeProject ||
+	return f.wanted[len(f.wanted)-1].target.Settings.Scope != sdk.ScopeProject && !f.IsManaged() ||
 		slices.ContainsFunc(f.wanted, func(part wantedPart) bool { return part.target.Personal })
+}
+
+// IsManaged reports whether a target in managed scope writes the file.
+func (f *File) IsManaged() bool {
+	return slices.ContainsFunc(f.wanted, func(part wantedPart) bool { return part.target.IsManaged() })
 }
 
 // fail leaves the file and its record as they are.

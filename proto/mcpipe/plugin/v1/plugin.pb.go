@@ -1133,7 +1133,11 @@ type EmitRequest struct {
 	// Sorted by name.
 	Servers []*Server `protobuf:"bytes,2,rep,name=servers,proto3" json:"servers,omitempty"`
 	// The types of all the pipeline's targets. Some clients read another's file beside their own.
-	Targets       []string `protobuf:"bytes,3,rep,name=targets,proto3" json:"targets,omitempty"`
+	Targets []string `protobuf:"bytes,3,rep,name=targets,proto3" json:"targets,omitempty"`
+	// In "managed" scope: the team's policy.
+	Rules []*PolicyRule `protobuf:"bytes,4,rep,name=rules,proto3" json:"rules,omitempty"`
+	// In "managed" scope: the bridges and gateways that the client finds in the project's files. Its allow-list should admit them too.
+	AlsoAllowed   []*Server `protobuf:"bytes,5,rep,name=also_allowed,json=alsoAllowed,proto3" json:"also_allowed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1189,6 +1193,100 @@ func (x *EmitRequest) GetTargets() []string {
 	return nil
 }
 
+func (x *EmitRequest) GetRules() []*PolicyRule {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
+func (x *EmitRequest) GetAlsoAllowed() []*Server {
+	if x != nil {
+		return x.AlsoAllowed
+	}
+	return nil
+}
+
+// PolicyRule is a pattern of the team's policy. An emitter reports each one that its client cannot express, and never writes a wider one.
+type PolicyRule struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Deny  bool                   `protobuf:"varint,1,opt,name=deny,proto3" json:"deny,omitempty"`
+	// As the pipeline has it, such as "npm:@acme/*".
+	Pattern string `protobuf:"bytes,2,opt,name=pattern,proto3" json:"pattern,omitempty"`
+	// Set for a rule about remote servers; together they say what it does. Each has a scheme, a host and a path.
+	// A * stands for any text within the host, the port, or the path and query.
+	Urls          []string `protobuf:"bytes,3,rep,name=urls,proto3" json:"urls,omitempty"`
+	File          string   `protobuf:"bytes,4,opt,name=file,proto3" json:"file,omitempty"`
+	Line          int32    `protobuf:"varint,5,opt,name=line,proto3" json:"line,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PolicyRule) Reset() {
+	*x = PolicyRule{}
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PolicyRule) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PolicyRule) ProtoMessage() {}
+
+func (x *PolicyRule) ProtoReflect() protoreflect.Message {
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PolicyRule.ProtoReflect.Descriptor instead.
+func (*PolicyRule) Descriptor() ([]byte, []int) {
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *PolicyRule) GetDeny() bool {
+	if x != nil {
+		return x.Deny
+	}
+	return false
+}
+
+func (x *PolicyRule) GetPattern() string {
+	if x != nil {
+		return x.Pattern
+	}
+	return ""
+}
+
+func (x *PolicyRule) GetUrls() []string {
+	if x != nil {
+		return x.Urls
+	}
+	return nil
+}
+
+func (x *PolicyRule) GetFile() string {
+	if x != nil {
+		return x.File
+	}
+	return ""
+}
+
+func (x *PolicyRule) GetLine() int32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
 type EmitResponse struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Documents []*Document            `protobuf:"bytes,1,rep,name=documents,proto3" json:"documents,omitempty"`
@@ -1212,7 +1310,7 @@ type EmitResponse struct {
 
 func (x *EmitResponse) Reset() {
 	*x = EmitResponse{}
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[13]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1224,7 +1322,7 @@ func (x *EmitResponse) String() string {
 func (*EmitResponse) ProtoMessage() {}
 
 func (x *EmitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[13]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1237,7 +1335,7 @@ func (x *EmitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EmitResponse.ProtoReflect.Descriptor instead.
 func (*EmitResponse) Descriptor() ([]byte, []int) {
-	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{13}
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *EmitResponse) GetDocuments() []*Document {
@@ -1317,7 +1415,7 @@ type InstalledPackage struct {
 
 func (x *InstalledPackage) Reset() {
 	*x = InstalledPackage{}
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[14]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1329,7 +1427,7 @@ func (x *InstalledPackage) String() string {
 func (*InstalledPackage) ProtoMessage() {}
 
 func (x *InstalledPackage) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[14]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1342,7 +1440,7 @@ func (x *InstalledPackage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InstalledPackage.ProtoReflect.Descriptor instead.
 func (*InstalledPackage) Descriptor() ([]byte, []int) {
-	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{14}
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *InstalledPackage) GetName() string {
@@ -1379,7 +1477,7 @@ type DisabledList struct {
 
 func (x *DisabledList) Reset() {
 	*x = DisabledList{}
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[15]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1391,7 +1489,7 @@ func (x *DisabledList) String() string {
 func (*DisabledList) ProtoMessage() {}
 
 func (x *DisabledList) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[15]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1404,7 +1502,7 @@ func (x *DisabledList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DisabledList.ProtoReflect.Descriptor instead.
 func (*DisabledList) Descriptor() ([]byte, []int) {
-	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{15}
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *DisabledList) GetPath() string {
@@ -1439,7 +1537,7 @@ type Document struct {
 
 func (x *Document) Reset() {
 	*x = Document{}
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[16]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1451,7 +1549,7 @@ func (x *Document) String() string {
 func (*Document) ProtoMessage() {}
 
 func (x *Document) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[16]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1464,7 +1562,7 @@ func (x *Document) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Document.ProtoReflect.Descriptor instead.
 func (*Document) Descriptor() ([]byte, []int) {
-	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{16}
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Document) GetPath() string {
@@ -1503,13 +1601,16 @@ func (x *Document) GetConnectionFields() []string {
 }
 
 type Entry struct {
-	state  protoimpl.MessageState `protogen:"open.v1"`
-	Server string                 `protobuf:"bytes,1,opt,name=server,proto3" json:"server,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// It may be empty in an auxiliary entry.
+	Server string `protobuf:"bytes,1,opt,name=server,proto3" json:"server,omitempty"`
 	// Keys from the top of the document to the map or list that holds the entry.
 	Parent []string `protobuf:"bytes,2,rep,name=parent,proto3" json:"parent,omitempty"`
 	// The entry's key in that map.
 	Name string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
 	// Set when the parent is a list: the entry is the item whose `name_field` is `name`.
+	// With "*", `name` is the item itself as compact JSON, and `value` is {}.
+	// With "=", the parent is a map whose key `name` holds any one value, and `value` is {"value": THAT}.
 	NameField string `protobuf:"bytes,4,opt,name=name_field,json=nameField,proto3" json:"name_field,omitempty"`
 	// A JSON object, whatever the document's format. Its key order is kept.
 	Value []byte `protobuf:"bytes,5,opt,name=value,proto3" json:"value,omitempty"`
@@ -1526,7 +1627,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[17]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1538,7 +1639,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[17]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1551,7 +1652,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{17}
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Entry) GetServer() string {
@@ -1621,7 +1722,7 @@ type GeneratedFile struct {
 
 func (x *GeneratedFile) Reset() {
 	*x = GeneratedFile{}
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[18]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1633,7 +1734,7 @@ func (x *GeneratedFile) String() string {
 func (*GeneratedFile) ProtoMessage() {}
 
 func (x *GeneratedFile) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[18]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1646,7 +1747,7 @@ func (x *GeneratedFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GeneratedFile.ProtoReflect.Descriptor instead.
 func (*GeneratedFile) Descriptor() ([]byte, []int) {
-	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{18}
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *GeneratedFile) GetPath() string {
@@ -1676,7 +1777,7 @@ type Gap struct {
 
 func (x *Gap) Reset() {
 	*x = Gap{}
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[19]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1688,7 +1789,7 @@ func (x *Gap) String() string {
 func (*Gap) ProtoMessage() {}
 
 func (x *Gap) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[19]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1701,7 +1802,7 @@ func (x *Gap) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Gap.ProtoReflect.Descriptor instead.
 func (*Gap) Descriptor() ([]byte, []int) {
-	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{19}
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Gap) GetServer() string {
@@ -1739,7 +1840,7 @@ type Caveat struct {
 
 func (x *Caveat) Reset() {
 	*x = Caveat{}
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[20]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1751,7 +1852,7 @@ func (x *Caveat) String() string {
 func (*Caveat) ProtoMessage() {}
 
 func (x *Caveat) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[20]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1764,7 +1865,7 @@ func (x *Caveat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Caveat.ProtoReflect.Descriptor instead.
 func (*Caveat) Descriptor() ([]byte, []int) {
-	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{20}
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Caveat) GetServer() string {
@@ -1815,7 +1916,7 @@ type Diagnostic struct {
 
 func (x *Diagnostic) Reset() {
 	*x = Diagnostic{}
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[21]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1827,7 +1928,7 @@ func (x *Diagnostic) String() string {
 func (*Diagnostic) ProtoMessage() {}
 
 func (x *Diagnostic) ProtoReflect() protoreflect.Message {
-	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[21]
+	mi := &file_mcpipe_plugin_v1_plugin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1840,7 +1941,7 @@ func (x *Diagnostic) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Diagnostic.ProtoReflect.Descriptor instead.
 func (*Diagnostic) Descriptor() ([]byte, []int) {
-	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{21}
+	return file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Diagnostic) GetSeverity() Severity {
@@ -1994,11 +2095,20 @@ const file_mcpipe_plugin_v1_plugin_proto_rawDesc = "" +
 	"\finstalled_in\x18\a \x01(\tR\vinstalledIn\"3\n" +
 	"\x05Count\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x16\n" +
-	"\x06number\x18\x02 \x01(\x05R\x06number\"\x93\x01\n" +
+	"\x06number\x18\x02 \x01(\x05R\x06number\"\x84\x02\n" +
 	"\vEmitRequest\x126\n" +
 	"\bsettings\x18\x01 \x01(\v2\x1a.mcpipe.plugin.v1.SettingsR\bsettings\x122\n" +
 	"\aservers\x18\x02 \x03(\v2\x18.mcpipe.plugin.v1.ServerR\aservers\x12\x18\n" +
-	"\atargets\x18\x03 \x03(\tR\atargets\"\x9f\x04\n" +
+	"\atargets\x18\x03 \x03(\tR\atargets\x122\n" +
+	"\x05rules\x18\x04 \x03(\v2\x1c.mcpipe.plugin.v1.PolicyRuleR\x05rules\x12;\n" +
+	"\falso_allowed\x18\x05 \x03(\v2\x18.mcpipe.plugin.v1.ServerR\valsoAllowed\"v\n" +
+	"\n" +
+	"PolicyRule\x12\x12\n" +
+	"\x04deny\x18\x01 \x01(\bR\x04deny\x12\x18\n" +
+	"\apattern\x18\x02 \x01(\tR\apattern\x12\x12\n" +
+	"\x04urls\x18\x03 \x03(\tR\x04urls\x12\x12\n" +
+	"\x04file\x18\x04 \x01(\tR\x04file\x12\x12\n" +
+	"\x04line\x18\x05 \x01(\x05R\x04line\"\x9f\x04\n" +
 	"\fEmitResponse\x128\n" +
 	"\tdocuments\x18\x01 \x03(\v2\x1a.mcpipe.plugin.v1.DocumentR\tdocuments\x125\n" +
 	"\x05files\x18\x02 \x03(\v2\x1f.mcpipe.plugin.v1.GeneratedFileR\x05files\x12)\n" +
@@ -2081,7 +2191,7 @@ func file_mcpipe_plugin_v1_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_mcpipe_plugin_v1_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_mcpipe_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_mcpipe_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
 var file_mcpipe_plugin_v1_plugin_proto_goTypes = []any{
 	(Kind)(0),                // 0: mcpipe.plugin.v1.Kind
 	(Severity)(0),            // 1: mcpipe.plugin.v1.Severity
@@ -2098,58 +2208,61 @@ var file_mcpipe_plugin_v1_plugin_proto_goTypes = []any{
 	(*Package)(nil),          // 12: mcpipe.plugin.v1.Package
 	(*Count)(nil),            // 13: mcpipe.plugin.v1.Count
 	(*EmitRequest)(nil),      // 14: mcpipe.plugin.v1.EmitRequest
-	(*EmitResponse)(nil),     // 15: mcpipe.plugin.v1.EmitResponse
-	(*InstalledPackage)(nil), // 16: mcpipe.plugin.v1.InstalledPackage
-	(*DisabledList)(nil),     // 17: mcpipe.plugin.v1.DisabledList
-	(*Document)(nil),         // 18: mcpipe.plugin.v1.Document
-	(*Entry)(nil),            // 19: mcpipe.plugin.v1.Entry
-	(*GeneratedFile)(nil),    // 20: mcpipe.plugin.v1.GeneratedFile
-	(*Gap)(nil),              // 21: mcpipe.plugin.v1.Gap
-	(*Caveat)(nil),           // 22: mcpipe.plugin.v1.Caveat
-	(*Diagnostic)(nil),       // 23: mcpipe.plugin.v1.Diagnostic
-	nil,                      // 24: mcpipe.plugin.v1.Settings.EnvEntry
-	nil,                      // 25: mcpipe.plugin.v1.LoadRequest.PinsEntry
-	nil,                      // 26: mcpipe.plugin.v1.LoadResponse.PinsEntry
-	(*Server)(nil),           // 27: mcpipe.plugin.v1.Server
+	(*PolicyRule)(nil),       // 15: mcpipe.plugin.v1.PolicyRule
+	(*EmitResponse)(nil),     // 16: mcpipe.plugin.v1.EmitResponse
+	(*InstalledPackage)(nil), // 17: mcpipe.plugin.v1.InstalledPackage
+	(*DisabledList)(nil),     // 18: mcpipe.plugin.v1.DisabledList
+	(*Document)(nil),         // 19: mcpipe.plugin.v1.Document
+	(*Entry)(nil),            // 20: mcpipe.plugin.v1.Entry
+	(*GeneratedFile)(nil),    // 21: mcpipe.plugin.v1.GeneratedFile
+	(*Gap)(nil),              // 22: mcpipe.plugin.v1.Gap
+	(*Caveat)(nil),           // 23: mcpipe.plugin.v1.Caveat
+	(*Diagnostic)(nil),       // 24: mcpipe.plugin.v1.Diagnostic
+	nil,                      // 25: mcpipe.plugin.v1.Settings.EnvEntry
+	nil,                      // 26: mcpipe.plugin.v1.LoadRequest.PinsEntry
+	nil,                      // 27: mcpipe.plugin.v1.LoadResponse.PinsEntry
+	(*Server)(nil),           // 28: mcpipe.plugin.v1.Server
 }
 var file_mcpipe_plugin_v1_plugin_proto_depIdxs = []int32{
 	0,  // 0: mcpipe.plugin.v1.DescribeResponse.kind:type_name -> mcpipe.plugin.v1.Kind
 	6,  // 1: mcpipe.plugin.v1.DescribeResponse.options:type_name -> mcpipe.plugin.v1.Option
 	5,  // 2: mcpipe.plugin.v1.DescribeResponse.timeouts:type_name -> mcpipe.plugin.v1.Timeouts
 	4,  // 3: mcpipe.plugin.v1.DescribeResponse.launch:type_name -> mcpipe.plugin.v1.Launch
-	24, // 4: mcpipe.plugin.v1.Settings.env:type_name -> mcpipe.plugin.v1.Settings.EnvEntry
+	25, // 4: mcpipe.plugin.v1.Settings.env:type_name -> mcpipe.plugin.v1.Settings.EnvEntry
 	7,  // 5: mcpipe.plugin.v1.LoadRequest.settings:type_name -> mcpipe.plugin.v1.Settings
-	25, // 6: mcpipe.plugin.v1.LoadRequest.pins:type_name -> mcpipe.plugin.v1.LoadRequest.PinsEntry
-	27, // 7: mcpipe.plugin.v1.LoadResponse.servers:type_name -> mcpipe.plugin.v1.Server
-	26, // 8: mcpipe.plugin.v1.LoadResponse.pins:type_name -> mcpipe.plugin.v1.LoadResponse.PinsEntry
-	23, // 9: mcpipe.plugin.v1.LoadResponse.diagnostics:type_name -> mcpipe.plugin.v1.Diagnostic
+	26, // 6: mcpipe.plugin.v1.LoadRequest.pins:type_name -> mcpipe.plugin.v1.LoadRequest.PinsEntry
+	28, // 7: mcpipe.plugin.v1.LoadResponse.servers:type_name -> mcpipe.plugin.v1.Server
+	27, // 8: mcpipe.plugin.v1.LoadResponse.pins:type_name -> mcpipe.plugin.v1.LoadResponse.PinsEntry
+	24, // 9: mcpipe.plugin.v1.LoadResponse.diagnostics:type_name -> mcpipe.plugin.v1.Diagnostic
 	12, // 10: mcpipe.plugin.v1.LoadResponse.packages:type_name -> mcpipe.plugin.v1.Package
 	10, // 11: mcpipe.plugin.v1.LoadResponse.dependencies:type_name -> mcpipe.plugin.v1.Dependencies
 	11, // 12: mcpipe.plugin.v1.Dependencies.files:type_name -> mcpipe.plugin.v1.FileDependency
 	13, // 13: mcpipe.plugin.v1.Package.not_carried:type_name -> mcpipe.plugin.v1.Count
 	7,  // 14: mcpipe.plugin.v1.EmitRequest.settings:type_name -> mcpipe.plugin.v1.Settings
-	27, // 15: mcpipe.plugin.v1.EmitRequest.servers:type_name -> mcpipe.plugin.v1.Server
-	18, // 16: mcpipe.plugin.v1.EmitResponse.documents:type_name -> mcpipe.plugin.v1.Document
-	20, // 17: mcpipe.plugin.v1.EmitResponse.files:type_name -> mcpipe.plugin.v1.GeneratedFile
-	21, // 18: mcpipe.plugin.v1.EmitResponse.gaps:type_name -> mcpipe.plugin.v1.Gap
-	22, // 19: mcpipe.plugin.v1.EmitResponse.caveats:type_name -> mcpipe.plugin.v1.Caveat
-	23, // 20: mcpipe.plugin.v1.EmitResponse.diagnostics:type_name -> mcpipe.plugin.v1.Diagnostic
-	17, // 21: mcpipe.plugin.v1.EmitResponse.disabled_list:type_name -> mcpipe.plugin.v1.DisabledList
-	16, // 22: mcpipe.plugin.v1.EmitResponse.installed_packages:type_name -> mcpipe.plugin.v1.InstalledPackage
-	10, // 23: mcpipe.plugin.v1.EmitResponse.dependencies:type_name -> mcpipe.plugin.v1.Dependencies
-	19, // 24: mcpipe.plugin.v1.Document.entries:type_name -> mcpipe.plugin.v1.Entry
-	1,  // 25: mcpipe.plugin.v1.Diagnostic.severity:type_name -> mcpipe.plugin.v1.Severity
-	2,  // 26: mcpipe.plugin.v1.PluginService.Describe:input_type -> mcpipe.plugin.v1.DescribeRequest
-	8,  // 27: mcpipe.plugin.v1.PluginService.Load:input_type -> mcpipe.plugin.v1.LoadRequest
-	14, // 28: mcpipe.plugin.v1.PluginService.Emit:input_type -> mcpipe.plugin.v1.EmitRequest
-	3,  // 29: mcpipe.plugin.v1.PluginService.Describe:output_type -> mcpipe.plugin.v1.DescribeResponse
-	9,  // 30: mcpipe.plugin.v1.PluginService.Load:output_type -> mcpipe.plugin.v1.LoadResponse
-	15, // 31: mcpipe.plugin.v1.PluginService.Emit:output_type -> mcpipe.plugin.v1.EmitResponse
-	29, // [29:32] is the sub-list for method output_type
-	26, // [26:29] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	28, // 15: mcpipe.plugin.v1.EmitRequest.servers:type_name -> mcpipe.plugin.v1.Server
+	15, // 16: mcpipe.plugin.v1.EmitRequest.rules:type_name -> mcpipe.plugin.v1.PolicyRule
+	28, // 17: mcpipe.plugin.v1.EmitRequest.also_allowed:type_name -> mcpipe.plugin.v1.Server
+	19, // 18: mcpipe.plugin.v1.EmitResponse.documents:type_name -> mcpipe.plugin.v1.Document
+	21, // 19: mcpipe.plugin.v1.EmitResponse.files:type_name -> mcpipe.plugin.v1.GeneratedFile
+	22, // 20: mcpipe.plugin.v1.EmitResponse.gaps:type_name -> mcpipe.plugin.v1.Gap
+	23, // 21: mcpipe.plugin.v1.EmitResponse.caveats:type_name -> mcpipe.plugin.v1.Caveat
+	24, // 22: mcpipe.plugin.v1.EmitResponse.diagnostics:type_name -> mcpipe.plugin.v1.Diagnostic
+	18, // 23: mcpipe.plugin.v1.EmitResponse.disabled_list:type_name -> mcpipe.plugin.v1.DisabledList
+	17, // 24: mcpipe.plugin.v1.EmitResponse.installed_packages:type_name -> mcpipe.plugin.v1.InstalledPackage
+	10, // 25: mcpipe.plugin.v1.EmitResponse.dependencies:type_name -> mcpipe.plugin.v1.Dependencies
+	20, // 26: mcpipe.plugin.v1.Document.entries:type_name -> mcpipe.plugin.v1.Entry
+	1,  // 27: mcpipe.plugin.v1.Diagnostic.severity:type_name -> mcpipe.plugin.v1.Severity
+	2,  // 28: mcpipe.plugin.v1.PluginService.Describe:input_type -> mcpipe.plugin.v1.DescribeRequest
+	8,  // 29: mcpipe.plugin.v1.PluginService.Load:input_type -> mcpipe.plugin.v1.LoadRequest
+	14, // 30: mcpipe.plugin.v1.PluginService.Emit:input_type -> mcpipe.plugin.v1.EmitRequest
+	3,  // 31: mcpipe.plugin.v1.PluginService.Describe:output_type -> mcpipe.plugin.v1.DescribeResponse
+	9,  // 32: mcpipe.plugin.v1.PluginService.Load:output_type -> mcpipe.plugin.v1.LoadResponse
+	16, // 33: mcpipe.plugin.v1.PluginService.Emit:output_type -> mcpipe.plugin.v1.EmitResponse
+	31, // [31:34] is the sub-list for method output_type
+	28, // [28:31] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_mcpipe_plugin_v1_plugin_proto_init() }
@@ -2164,7 +2277,7 @@ func file_mcpipe_plugin_v1_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mcpipe_plugin_v1_plugin_proto_rawDesc), len(file_mcpipe_plugin_v1_plugin_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   25,
+			NumMessages:   26,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
