@@ -27,10 +27,10 @@ func serverNames(names pipeline.Names) []string { return names.Servers }
 func profileNames(names pipeline.Names) []string { return names.Profiles }
 
 // blockNames are those that remove takes, and pinnedNames those that update takes.
-func blockNames(names pipeline.Names) []string { return slices.Concat(names.Servers, names.Sources) }
+func blockNames(names pipeline.Names) []string { return names.Blocks }
 
 func pinnedNames(names pipeline.Names) []string {
-	return slices.Concat(blockNames(names), names.Includes)
+	return slices.Concat(names.Servers, names.Blocks, names.Includes)
 }
 
 func (c *cli) completeSecrets(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
@@ -42,9 +42,10 @@ func (c *cli) completeSecrets(_ *cobra.Command, args []string, _ string) ([]stri
 	return offer(names, args)
 }
 
-// offer drops the names that are taken, and those whose control characters would break the shell's list.
+// offer sorts names. It drops those that are taken, or whose control characters would break the shell's list.
 func offer(names, taken []string) ([]string, cobra.ShellCompDirective) {
-	return slices.DeleteFunc(names, func(name string) bool {
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
 		return name == "" || name != printable.Line(name) || slices.Contains(taken, name)
 	}), cobra.ShellCompDirectiveNoFileComp
 }

@@ -58,6 +58,10 @@ func Check(ctx context.Context, env Env, options pipeline.RunOptions) (Changes, 
 	if err != nil {
 		return Changes{}, runFailure(result, err)
 	}
+	// Hooks and CI run this, where nobody is about to open a client and trust the folder.
+	result.Diagnostics = slices.DeleteFunc(result.Diagnostics, func(d sdk.Diagnostic) bool {
+		return d.Severity == sdk.Note && d.Obstacle == sdk.ObstacleTrust
+	})
 	return changesOf(result, true), nil
 }
 

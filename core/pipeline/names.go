@@ -10,14 +10,14 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
 )
 
-// Names are what a user may type after a command. Each list is sorted.
+// Names are what a user may type after a command. A list may repeat a name.
 type Names struct {
 	Servers  []string
 	Targets  []string
 	Profiles []string
-	// Sources and Includes are the names of those blocks.
-	Sources  []string
 	Includes []string
+	// Blocks are the server and source blocks of the pipeline and its personal layer.
+	Blocks []string
 }
 
 // KnownNames reads a project's names from its layers and from the records of earlier runs. It leaves out what it cannot read.
@@ -52,17 +52,22 @@ func KnownNames(ctx context.Context, options Options) Names {
 				names.Servers = append(names.Servers, server.Name)
 			}
 		}
+		if file.Name == "" {
+			names.Blocks = append(names.Blocks, blockNames(file.Config)...)
+		}
 	}
-	effective := layers.effective()
-	for _, source := range effective.Sources {
-		names.Sources = append(names.Sources, source.Name())
-	}
-	for _, target := range effective.Targets {
+	for _, target := range layers.effective().Targets {
 		names.Targets = append(names.Targets, target.Type, cmp.Or(target.Label, target.ID))
 	}
-	for _, list := range []*[]string{&names.Servers, &names.Targets, &names.Profiles, &names.Sources, &names.Includes} {
-		slices.Sort(*list)
-		*list = slices.Compact(*list)
+	return names
+}
+
+func blockNames(file *config.Pipeline) (names []string) {
+	for _, server := range file.Servers {
+		names = append(names, server.Name)
+	}
+	for _, source := range file.Sources {
+		names = append(names, source.Name())
 	}
 	return names
 }

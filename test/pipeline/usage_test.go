@@ -57,7 +57,7 @@ func TestABridgeIsNamedOnlyWhenItsEntryChanges(t *testing.T) {
 	p := project(t, withCwd+claude, nil)
 	testkit.Contains(t, p.Run(0, "plan").Stderr, "is bridged")
 	testkit.Contains(t, p.Run(0, "run").Stderr, "is bridged")
-	testkit.Lacks(t, p.Run(0, "check").Stderr, "is bridged")
+	equal(t, p.Run(0, "check").Stderr, "")
 	p.Write("pipeline.hcl", withCwd+serverA+claude)
 	testkit.Lacks(t, p.Run(0, "run").Stderr, "is bridged")
 	testkit.Contains(t, p.Run(0, "explain", "db").Stdout, "gets a bridge")
