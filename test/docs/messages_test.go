@@ -36,6 +36,7 @@ func mishaps(t *testing.T) []mishap {
 		{pipeline(db, cursor), []string{"mcpipe run", "mcpipe disable db --local"}},
 		{files{".cursor/mcp.json": `{"mcpServers": {"db": {"command": "edited"}}}`}, []string{"mcpipe run"}},
 		{files{".cursor/mcp.json": "{"}, []string{"mcpipe run"}},
+		{pipeline(`server "docs" { url = "https://wiki.example.com/mcp" }`, `policy { allow = ["npm:@acme/*"] }`), []string{"mcpipe run"}},
 		{pipeline("<<<<<<< ours", db, "=======", ">>>>>>> theirs"), []string{"mcpipe run"}},
 		{pipeline(`include "company" { git = "https://git.example.com/mcp.git" }`), []string{"mcpipe run --offline"}},
 		{files{"pipeline.lock.json": `{"version": 99}`}, []string{"mcpipe run"}},
