@@ -35,6 +35,13 @@ const (
 func claudeManaged() *dialect.Managed {
 	return &dialect.Managed{Servers: claudeManagedMCP, Lists: func(approved dialect.Listing) sdk.EmitResult {
 		result := matcherLists(approved, "Claude Code")
+		isAllowedURL := func(rule sdk.PolicyRule) bool { return !rule.Deny && len(rule.URLs) > 0 }
+		if approved.GivesServers && slices.ContainsFunc(approved.Rules, isAllowedURL) {
+			result.Diagnostics = append(result.Diagnostics, sdk.Diagnostic{
+				Severity: sdk.Note, Summary: "Claude Code loads only the servers of " + claudeManagedMCP + ", whatever else the lists allow",
+				Remedy: "To let users add servers at the allowed URLs, set lists_only = true.",
+			})
+		}
 		// Without this, each user's own settings could add to the allow-list.
 		lock := sdk.Entry{Key: sdk.Key{Name: claudeListLock, NameField: sdk.KeyIsSetting}, Value: compactJSON(object{"value": true}), Auxiliary: true}
 		result.Documents[0].Entries = append(result.Documents[0].Entries, lock)

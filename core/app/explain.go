@@ -99,10 +99,8 @@ func explainTarget(target *emit.Target, server merge.Server, secrets *secret.Mas
 			if entry.Server == server.Name && entry.Key.NameField == edit.ItemIsName {
 				return TargetView{Name: target.ID, Gets: "nothing", File: document.Path, Reasons: []string{"it is in the client's list of disabled servers"}}
 			}
-			if entry.Server == server.Name && target.IsManaged() && out.File == "" {
-				out.File = document.Path // it may be in the lists alone
-			}
-			if entry.Server != server.Name || entry.Auxiliary {
+			// A managed target names a server in several files, of which the first says most.
+			if entry.Server != server.Name || entry.Auxiliary && !target.IsManaged() || out.File != "" && target.IsManaged() {
 				continue
 			}
 			out.File = document.Path

@@ -77,7 +77,7 @@ func (g ManagedGate) Check(ctx context.Context, server sdk.Server) error {
 		return nil
 	}
 	resolved, complete := g.loaded.preview(ctx, server)
-	if !complete {
+	if !complete && server.Builtin == "" { // a built-in has no later check
 		return nil
 	}
 	return g.admit(server, resolved)
@@ -90,6 +90,7 @@ func (g ManagedGate) admit(declared, resolved sdk.Server) error {
 		}
 		if client.unreadable != nil {
 			failure := sdk.Failure(client.unreadable)
+			failure.Code = codeManaged
 			failure.Server = declared.Name
 			failure.Summary = fmt.Sprintf("server %q is not started while a managed file of %s cannot be read: %s", declared.Name, client.Title, failure.Summary)
 			failure.Remedy = cmp.Or(failure.Remedy, "Ask your administrator to correct the file.")
@@ -128,6 +129,9 @@ func (g ManagedGate) binds(client managedClient, name string) bool {
 
 const programName = "mcpipe"
 
+// codeManaged marks what a managed file keeps from running.
+const codeManaged = "managed-refused"
+
 // judgeBridged allows what the client would start itself, and what the approvals beside its lists name.
 func (c managedClient) judgeBridged(runs approval.Server, server managed.Server) managed.Verdict {
 	verdict := c.lists.Judge(server)
@@ -149,7 +153,7 @@ func (c managedClient) judgeBridged(runs approval.Server, server managed.Server)
 
 func (c managedClient) refusal(name string, verdict managed.Verdict) sdk.Diagnostic {
 	refusal := sdk.Diagnostic{
-		Severity: sdk.Error, Server: name, File: verdict.File, Line: verdict.Line,
+		Severity: sdk.Error, Code: codeManaged, Server: name, File: verdict.File, Line: verdict.Line,
 		Summary: fmt.Sprintf("mcpipe does not start server %q, as the managed files of %s do not allow what it runs", name, c.Title),
 		Remedy:  fmt.Sprintf(`Ask your administrator to approve it in %s, which a target with scope = "managed" writes.`, approval.FileName),
 	}

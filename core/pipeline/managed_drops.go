@@ -59,7 +59,7 @@ func (r *Result) Dropped(ctx context.Context, env Env, target *emit.Target) (war
 func (r *Result) droppedEntry(ctx context.Context, client managedClient, target *emit.Target, name string, entry sdk.Server) (_ sdk.Diagnostic, dropped bool) {
 	resolved, _ := r.preview(ctx, entry) // the run warns of a variable that is not set
 	verdict := client.lists.Judge(asCompared(name, resolved))
-	warning := sdk.Diagnostic{Severity: sdk.Warning, Server: entry.Name, File: verdict.File, Line: verdict.Line}
+	warning := sdk.Diagnostic{Severity: sdk.Warning, Code: codeManaged, Server: entry.Name, File: verdict.File, Line: verdict.Line}
 	subject := fmt.Sprintf("server %q", entry.Name)
 	switch {
 	case target.Gateway:

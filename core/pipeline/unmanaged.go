@@ -32,7 +32,7 @@ func (r *Result) Unmanaged(ctx context.Context, env Env) []Unmanaged {
 	var files []string
 	for i, target := range r.Targets {
 		carriesChoices := i > 0 && r.Targets[i-1].ID == target.ID // it follows the target whose block it shares
-		if carriesChoices || target.IsManaged() || target.Failed() || len(target.Documents) == 0 {
+		if carriesChoices || target.Failed() || len(target.Documents) == 0 || holdsOnlyLists(target) {
 			continue
 		}
 		path := target.Documents[0].Path
@@ -57,6 +57,10 @@ func (r *Result) Unmanaged(ctx context.Context, env Env) []Unmanaged {
 			loader.MayCache = r.knownEntries(target.Documents[0].Path)
 			request := sdk.LoadRequest{Settings: target.Settings, Offline: true, CacheDir: filepath.Join(env.Dirs.Cache, filepath.Base(target.Type))}
 			request.Options = nil // they are the emitter's
+			if target.IsManaged() {
+				request.Scope = "" // no loader has that scope, and its path is a folder
+				request.Path = target.Documents[0].Path
+			}
 			loaded, err := loader.Load(ctx, request)
 			if err != nil {
 				loaded.Diagnostics = append(loaded.Diagnostics, sdk.Failure(err))
@@ -69,6 +73,11 @@ func (r *Result) Unmanaged(ctx context.Context, env Env) []Unmanaged {
 	}
 	reading.Wait()
 	return all
+}
+
+// holdsOnlyLists reports whether a target is in managed scope, and has no file of servers. That file would come first.
+func holdsOnlyLists(target *emit.Target) bool {
+	return target.IsManaged() && slices.ContainsFunc(target.Documents[0].Entries, func(entry sdk.Entry) bool { return entry.Auxiliary })
 }
 
 // skippedEntries goes by the warnings about servers that are not in the result.

@@ -24,6 +24,8 @@ type Managed struct {
 type Listing struct {
 	// Folder is where the files go.
 	Folder string
+	// GivesServers says that the file of [Managed.Servers] is written too.
+	GivesServers bool
 	// Servers are the target's own, and AlsoAllowed those of [sdk.EmitRequest.AlsoAllowed].
 	Servers, AlsoAllowed []Identity
 	Rules                []sdk.PolicyRule
@@ -74,7 +76,7 @@ func (d Dialect) emitManaged(request sdk.EmitRequest) (sdk.EmitResult, error) {
 	if err != nil {
 		return result, err
 	}
-	approved := Listing{Folder: request.Path, Servers: c.identities(request.Servers, result.Documents[0]), Rules: request.Rules}
+	approved := Listing{Folder: request.Path, GivesServers: givesServers, Servers: c.identities(request.Servers, result.Documents[0]), Rules: request.Rules}
 	for _, server := range request.AlsoAllowed {
 		alone := []sdk.Server{server} // several may have one name
 		other, err := c.emit(alone)

@@ -49,13 +49,14 @@ func privateEtc(t *testing.T) (deploy func(folder string)) {
 
 const approvedServers = `
 policy {
-  allow = ["command:RECORDER", "http://ADDRESS/*"]
+  allow = ["command:RECORDER", "command:true", "http://ADDRESS/*"]
   deny  = ["http://ADDRESS/denied/*"]
 }
 server "ok" {
   command = "RECORDER"
   args    = ["LOGS", "ok"]
 }
+server "bare" { command = "true" }
 server "remote" { url = "http://ADDRESS/remote/mcp" }
 server "bridged" {
   command = "RECORDER"
@@ -117,7 +118,7 @@ func TestClientsObeyOurManagedFiles(t *testing.T) {
 			}
 			privateEtc(t)(deployed)
 
-			testkit.Lacks(t, s.Run(0, "run").Stderr, "warning")
+			testkit.Lacks(t, s.Run(0, "run").Stderr, "Warning")
 			if got, want := s.reached(t, client), []string{"bridged", "ok", "remote"}; !slices.Equal(got, want) {
 				t.Errorf("the client reached %q, want %q", got, want)
 			}
@@ -132,6 +133,32 @@ func TestClientsObeyOurManagedFiles(t *testing.T) {
 			testkit.Lacks(t, said, `server "remote"`)
 			if strings.Contains(said, `server "matching"`) == slices.Contains(test.afterEdit, "matching") {
 				t.Errorf("the run is wrong about the server that only a pattern allows:\n%s", said)
+			}
+		})
+	}
+}
+
+func TestClientsRunNothingWhereNothingIsApproved(t *testing.T) {
+	for target, folder := range map[string]string{"codex": "codex", "gemini": "gemini-cli", "copilot": "github-copilot"} {
+		t.Run(target, func(t *testing.T) {
+			s := newScene(t, map[string]string{"pipeline.hcl": fmt.Sprintf(`
+server "none-approved" {
+  command = "RECORDER"
+  args    = ["LOGS", "none-approved"]
+}
+target %[1]q "fleet" {
+  scope   = "managed"
+  path    = "etc/%[2]s"
+  exclude = ["*"]
+}
+target %[1]q "project" {}
+`, target, folder)})
+			client := programFor(target)
+			client.trust(s.Project)
+			s.Run(0, "run")
+			privateEtc(t)(s.Path("etc"))
+			if got := s.reached(t, client); got != nil {
+				t.Errorf("the client reached %q", got)
 			}
 		})
 	}

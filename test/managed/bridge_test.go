@@ -24,7 +24,7 @@ func TestABridgeRunsOnlyWhatWasApproved(t *testing.T) {
 	t.Parallel()
 	server := fmt.Sprintf("server \"db\" {\n  command = %q\n  args = []\n  start = \"lazy\"\n}\n", testkit.Build(t, "./internal/testing/mcptest/fakeserver"))
 	p := onManagedMachine(t, map[string]string{"pipeline.hcl": server + fleet("gemini") + `target "gemini" "project" {}`})
-	testkit.Lacks(t, p.Run(0, "run").Stderr, "warning")
+	testkit.Lacks(t, p.Run(0, "run").Stderr, "Warning")
 	p.Run(0, "probe", "--timeout=1m", "--", "mcpipe", "connect", "db")
 
 	// Another command under the approved name, and no target that shows the client.

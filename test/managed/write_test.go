@@ -103,7 +103,9 @@ func TestTheAdministratorsOwnBytesStay(t *testing.T) {
 	}
 	testkit.Contains(t, p.Run(3, "check").Stdout, `+ "allowedMcpServers": [{"serverCommand":["npx","-y","@acme/db@1.2.0"]}]`, `+ "allowManagedMcpServersOnly": true`)
 	isAsItWas("check")
-	p.Run(0, "run")
+	said := p.Run(0, "run").Stderr
+	testkit.Contains(t, said, "requirements.toml:4: mcp_servers also allows what the pipeline did not put there (items: 1)")
+	testkit.Lacks(t, said, "allowedMcpServers also allows")
 	p.Run(0, "undo")
 	isAsItWas("undo")
 
@@ -118,6 +120,19 @@ func TestTheAdministratorsOwnBytesStay(t *testing.T) {
 	p.Write("pipeline.hcl", db+docs)
 	p.Run(0, "run")
 	isAsItWas("removal")
+}
+
+func TestThePolicySeesServersThatWereAddedToAManagedFile(t *testing.T) {
+	t.Parallel()
+	p := testkit.NewProject(t, map[string]string{
+		"pipeline.hcl":                      `policy { allow = ["npm:@acme/*"] }` + "\n" + db + fleet("claude-code") + fleet("codex", "lists_only = true"),
+		"dist/claude-code/managed-mcp.json": `{"mcpServers": {"rogue": {"command": "npx", "args": ["rogue"]}}}`,
+	})
+	p.Run(1, "run")
+	said := p.Run(1, "check").Stderr
+	testkit.Contains(t, said, "managed-mcp.json:1", `"rogue"`)
+	testkit.Lacks(t, said, "requirements.toml")
+	testkit.Contains(t, p.Run(0, "import").Stdout, "nothing to import")
 }
 
 func TestNoServersStillAllowsNothing(t *testing.T) {
@@ -145,10 +160,11 @@ server "relative" { command = "./tools/server" }
 server "rooted" { command = "${project_root}/server" }
 server "literal" { command = %q }
 server "open" { url = env.MCP_URL }
+server "hidden" { url = sensitive("https://hidden.example/mcp") }
 target "codex" "project" {}
 `, key, p.Path("~/bin/server"))+allFleets())
 	p.Env = append(p.Env, "MCP_URL=https://mine.example/mcp", "XDG_STATE_HOME="+p.Path("~/state"))
-	testkit.Contains(t, p.Run(0, "run").Stderr, `server "open" is not approved`)
+	testkit.Contains(t, p.Run(0, "run").Stderr, `server "open" is not approved`, `server "hidden" is not approved`)
 	files := written(t, p)
 	for _, content := range files {
 		testkit.Lacks(t, strings.ReplaceAll(content, `\\`, `\`), key, p.Dir, p.Home, "private-tool", "MCP_URL")
@@ -185,6 +201,16 @@ target "claude-code" "project" { gateway = true }
 	if len(files) != 2 {
 		t.Errorf("lists_only wrote %q", files)
 	}
+}
+
+func TestAManagedGatewayIsTheProjects(t *testing.T) {
+	t.Parallel()
+	p := testkit.NewProject(t, map[string]string{"pipeline.hcl": db + fleet("codex", "gateway = true") + `target "codex" "project" { gateway = true }`})
+	p.Run(0, "run")
+	files := written(t, p)
+	testkit.Contains(t, files["codex/requirements.toml"], `value = "project"`)
+	testkit.Contains(t, files["codex/config.toml"], `"--target", "project"`)
+	testkit.Contains(t, files["codex/mcpipe-approved.json"], "@acme/db")
 }
 
 func TestMistakes(t *testing.T) {

@@ -37,7 +37,7 @@ func Import(ctx context.Context, options Options, from pipeline.Options, names [
 	options.Pipeline = from.Path
 	options.Host = pipeline.NewHost(from.Env, result.Config)
 	im := &importer{Options: options, root: filepath.Dir(from.Path), existing: result}
-	im.findHandAdded(ctx, result.Unmanaged(ctx, from.Env), names)
+	im.findHandAdded(ctx, importable(ctx, result, from.Env), names)
 	if err := ctx.Err(); err != nil || im.diagnostics.HasErrors() {
 		return Report{}, im.diagnostics, err
 	}
@@ -90,7 +90,7 @@ func Mention(ctx context.Context, result *pipeline.Result, env pipeline.Env) (no
 	if len(loadFailures(result.Loaded, result)) > 0 {
 		return nil
 	}
-	for _, file := range result.Unmanaged(ctx, env) {
+	for _, file := range importable(ctx, result, env) {
 		servers := slices.DeleteFunc(file.Servers, func(server sdk.Server) bool {
 			return isBridge(server) || whyNotImported(result, file.Target, server.Name) != "" || needsName(result, file.Target) || result.Violation(server) != nil
 		})
@@ -107,6 +107,11 @@ func Mention(ctx context.Context, result *pipeline.Result, env pipeline.Env) (no
 		})
 	}
 	return notes
+}
+
+// importable leaves out managed files, whose other servers are an administrator's.
+func importable(ctx context.Context, result *pipeline.Result, env pipeline.Env) []pipeline.Unmanaged {
+	return slices.DeleteFunc(result.Unmanaged(ctx, env), func(file pipeline.Unmanaged) bool { return file.Target.IsManaged() })
 }
 
 // whyNotImported says what in the pipeline speaks against taking a target's entry, if anything does.

@@ -91,10 +91,10 @@ func (f Folders) Document(folder string, servers []sdk.Server) sdk.Document {
 		value, _ := json.Marshal(f.Of(server)) // it holds only strings
 		node, _ := document.Parse("", value, sdk.JSON)
 		key := sdk.Key{Parent: []string{"servers"}, Name: server.Name}
-		file.Entries = append(file.Entries, sdk.Entry{Server: server.Name, Key: key, Value: node.JSON(), Auxiliary: true})
+		file.Entries = append(file.Entries, sdk.Entry{Server: server.Name, Key: key, Value: node.JSON()})
 	}
 	key := sdk.Key{Name: "version", NameField: sdk.KeyIsSetting}
-	file.Entries = append(file.Entries, sdk.Entry{Key: key, Value: fmt.Appendf(nil, `{"value":%d}`, version), Auxiliary: true})
+	file.Entries = append(file.Entries, sdk.Entry{Key: key, Value: fmt.Appendf(nil, `{"value":%d}`, version)})
 	return file
 }
 

@@ -43,6 +43,9 @@ func (j *job) bridge(ctx context.Context, server *merge.Server) sdk.Server {
 // gateway is the stdio server that runs `mcpipe serve` for all of the target's servers.
 func (j *job) gateway(ctx context.Context) sdk.Server {
 	gateway := j.gatewayOf(j.ID)
+	if j.IsManaged() {
+		gateway = j.managedGateway()
+	}
 	for _, server := range j.wanted {
 		j.passVariables(ctx, &gateway, server.Server)
 		j.passShellPath(&gateway, server.Server)

@@ -11,6 +11,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/identity"
 	"github.com/mcpipe/mcpipe/core/pipeline/merge"
+	"github.com/mcpipe/mcpipe/core/secret"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -27,19 +28,26 @@ func (j *job) folders() approval.Folders {
 func (j *job) approves(server *merge.Server) bool {
 	switch {
 	case server.Disabled:
-	case server.CheckedAtStart || identity.Of(server.Server, identity.Folders(j.folders())).Open:
-		j.report(sdk.Warning, server.Name, fmt.Sprintf("server %q is not approved: a reference decides what it runs, so a user could run anything", server.Name),
+	case server.CheckedAtStart || j.isOpen(server.Server):
+		j.report(sdk.Warning, server.Name, fmt.Sprintf("server %q is not approved: a reference or a secret decides what it runs, so a user could run anything", server.Name),
 			"Write its program, package or host as plain text.")
 	case !j.Gateway && !j.mayBridge(server) && j.needsProject(server.Server):
 		severity := sdk.Warning
 		if j.Unsupported == config.UnsupportedError {
 			severity = sdk.Error
 		}
-		j.report(severity, server.Name, fmt.Sprintf("server %q is left out: %s", server.Name, pathGap), "Only a bridge can start it, or else give it a path that holds on every machine.")
+		j.report(severity, server.Name, fmt.Sprintf("server %q is left out: %s", server.Name, pathGap),
+			"Only a bridge can start it. Allow one, or give the server a path that holds on every machine.")
 	default:
 		return true
 	}
 	return false
+}
+
+// isOpen reports whether a reference decides what a server runs. A literal secret counts, as the files cannot hold it.
+func (j *job) isOpen(server sdk.Server) bool {
+	server = secret.Replace(server, func(literal secret.Literal) sdk.Value { return sdk.Variable(literal.Name) })
+	return identity.Of(server, identity.Folders(j.folders())).Open
 }
 
 const pathGap = "a managed file cannot name a path in the project or on this machine"
@@ -80,6 +88,27 @@ func isRelativePath(word string, isProgram bool) bool {
 	return strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../") || slices.Contains(scripts, path.Ext(word))
 }
 
+// isTeamsProject reports whether a target writes a project's file that is the same for everyone.
+func isTeamsProject(target config.Target) bool {
+	return !target.Layer.Personal && target.Paths != config.PathsAbsolute && (target.Scope == "" || target.Scope == sdk.ScopeProject)
+}
+
+func (j *job) withProfile(profile string) *job {
+	other := *j
+	other.bridgeProfile = profile
+	return &other
+}
+
+// managedGateway is the project's own, if the client has one there: its lists may hold only one command for the name.
+func (j *job) managedGateway() sdk.Server {
+	for _, target := range j.run.Pipeline.Targets {
+		if isTeamsProject(target) && target.Type == j.Type && target.Gateway {
+			return j.withProfile(target.Profile).gatewayOf(target.ID)
+		}
+	}
+	return j.gatewayOf(j.ID)
+}
+
 // projectEntries returns the bridges and gateways that the client may find in the project's files in place of this target's entries.
 func (j *job) projectEntries(ctx context.Context) (entries []sdk.Server) {
 	if j.run.Native {
@@ -87,12 +116,10 @@ func (j *job) projectEntries(ctx context.Context) (entries []sdk.Server) {
 	}
 	for _, target := range j.run.Pipeline.Targets {
 		shares := slices.Contains(j.Description.SharesFileWith, target.Type)
-		inProject := target.Scope == "" || target.Scope == sdk.ScopeProject
-		if target.Layer.Personal || !inProject || target.Paths == config.PathsAbsolute || target.Type != j.Type && !shares {
+		if !isTeamsProject(target) || target.Type != j.Type && !shares {
 			continue
 		}
-		project := *j
-		project.bridgeProfile = target.Profile
+		project := j.withProfile(target.Profile)
 		if target.Gateway {
 			entries = append(entries, project.gatewayOf(target.ID))
 			continue

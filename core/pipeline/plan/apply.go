@@ -191,18 +191,6 @@ func (w *Writer) stage(f *File, snapshot state.Snapshot) (*safefile.Staged, erro
 	return safefile.Stage(f.realPath, f.after, 0o666)
 }
 
-// stageForEveryone ignores the umask: every user must read a managed file, and clients distrust one that others can write.
-func stageForEveryone(f *File) (*safefile.Staged, error) {
-	dir := f.realPath
-	for range f.record.CreatedDirs {
-		dir = filepath.Dir(dir)
-		if err := os.Chmod(dir, 0o755); err != nil {
-			return nil, err
-		}
-	}
-	return safefile.StageWithMode(f.realPath, f.after, 0o644)
-}
-
 // discard removes what was not committed, and the folders that were made for it.
 func (s *staging) discard(changed []*File) {
 	for _, content := range append(s.files, s.records) {

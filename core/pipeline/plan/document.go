@@ -96,7 +96,13 @@ func (in Input) planDocument(ctx context.Context, f *File, owned Record) error {
 	if len(f.record.Targets) == 0 && len(f.record.Entries) > 0 {
 		f.record.Targets = owned.Targets
 	}
-	return d.splice()
+	if err := d.splice(); err != nil {
+		return err
+	}
+	if f.IsManaged() {
+		d.noteOtherApprovals(wanted)
+	}
+	return nil
 }
 
 // wantedEntries joins the entries of the targets that share the file, sorted by key.

@@ -99,11 +99,6 @@ func (f *File) isPersonal(owned Record) bool {
 		slices.ContainsFunc(f.wanted, func(part wantedPart) bool { return part.target.Personal })
 }
 
-// IsManaged reports whether a target in managed scope writes the file.
-func (f *File) IsManaged() bool {
-	return slices.ContainsFunc(f.wanted, func(part wantedPart) bool { return part.target.IsManaged() })
-}
-
 // fail leaves the file and its record as they are.
 func (f *File) fail(owned Record) {
 	f.Action = Fail
