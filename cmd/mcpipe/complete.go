@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -42,11 +43,12 @@ func (c *cli) completeSecrets(_ *cobra.Command, args []string, _ string) ([]stri
 	return offer(names, args)
 }
 
-// offer sorts names. It drops those that are taken, or whose control characters would break the shell's list.
+// offer sorts names, and drops those that are taken. A shell may paste part of a name unquoted,
+// so it also drops those with control characters or shell operators.
 func offer(names, taken []string) ([]string, cobra.ShellCompDirective) {
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
-		return name == "" || name != printable.Line(name) || slices.Contains(taken, name)
+		return name == "" || name != printable.Line(name) || strings.ContainsAny(name, "$`;&|<>()") || slices.Contains(taken, name)
 	}), cobra.ShellCompDirectiveNoFileComp
 }
 

@@ -171,7 +171,7 @@ func (c *cli) shortPath(path string) string {
 		relative, err := filepath.Rel(dir, path)
 		return relative, dir != "" && err == nil && filepath.IsLocal(relative)
 	}
-	if _, inProject := within(c.root); inProject {
+	if _, inProject := within(c.root); inProject && !c.global {
 		here, _ := config.WorkingFolder() // without it, the path stays absolute
 		if relative, _ := within(here); relative != "" && !strings.HasPrefix(relative, filepath.Join("..", "..", "..")) {
 			return relative

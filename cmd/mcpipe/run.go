@@ -128,7 +128,8 @@ func newCheckCommand(c *cli) *cobra.Command {
 // showsPlan completes the command plan or check. onDrift ends it when a run would change something.
 func (c *cli) showsPlan(call app.RunFunc, onDrift error, cmd *cobra.Command) *cobra.Command {
 	var options pipeline.RunOptions
-	printPlan := func(changes app.Changes) { c.printPlan(changes, "mcpipe run") }
+	printPlan := func(changes app.Changes) { c.printPlan(changes, c.commandLine("run")) }
+	printOneOfMany := func(changes app.Changes) { c.printPlan(changes, "mcpipe run") }
 	cmd.Args = c.takeFile
 	cmd.RunE = c.onPipeline(&options.Path, func(ctx context.Context, _ []string) error {
 		changes, err := call(ctx, c.env, options)
@@ -139,7 +140,7 @@ func (c *cli) showsPlan(call app.RunFunc, onDrift error, cmd *cobra.Command) *co
 		return err
 	})
 	c.addPlanFlags(cmd, &options)
-	c.addRecursiveFlag(cmd, recursion{options: &options, call: call, print: printPlan, changed: "out of date", onChange: onDrift})
+	c.addRecursiveFlag(cmd, recursion{options: &options, call: call, print: printOneOfMany, changed: "out of date", onChange: onDrift})
 	return cmd
 }
 

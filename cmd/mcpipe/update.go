@@ -58,7 +58,7 @@ func (c *cli) printUpdate(result app.Updated) {
 	if result.DryRun {
 		c.hint("No pin was moved. Without --dry-run, these would be.")
 	} else {
-		c.hint("Next: `mcpipe run` writes the changes to your clients.")
+		c.hint("Next: `%s` writes the changes to your clients.", c.commandLine("run"))
 	}
 }
 

@@ -26,6 +26,7 @@ include "company" { git = "`+company.URL+`" }
 source "vscode" {}
 server "db" { command = "db" }
 server "two\nlines" { command = "db" }
+server "$(date)" { command = "db" }
 target "cursor" "web" {}
 `, files{
 		".vscode/mcp.json":              `{"servers": {"docs": {"command": "docs"}}}`,

@@ -71,6 +71,8 @@ func TestANewcomersSlipsGetANextStep(t *testing.T) {
 	testkit.Lacks(t, elsewhere.Run(1, "run").Stderr, "-g")
 	elsewhere.Write("~/.config/mcpipe/pipeline.hcl", serverA)
 	testkit.Contains(t, elsewhere.Run(1, "run").Stderr, "Add -g")
+	elsewhere.Write("~/.config/mcpipe/pipeline.hcl", serverA+`target "cursor" { scope = "user" }`)
+	testkit.Contains(t, elsewhere.Run(0, "plan", "-g").Stdout, "`mcpipe run -g` would change")
 }
 
 func TestLastFileFlagWinsWithAWarning(t *testing.T) {
