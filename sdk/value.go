@@ -109,6 +109,15 @@ func Join(values ...Value) Value {
 	return joined
 }
 
+// MapParts returns the value with each part replaced by what change makes of it.
+func (v Value) MapParts(change func(Part) Value) Value {
+	pieces := make([]Value, len(v))
+	for i, part := range v {
+		pieces[i] = change(part)
+	}
+	return Join(pieces...)
+}
+
 func equalMarks(a, b *bool) bool { return a == b || a != nil && b != nil && *a == *b }
 
 // Literal returns the value's text, and whether it is free of references.

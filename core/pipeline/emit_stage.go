@@ -90,7 +90,7 @@ func (e emitting) emitTeam(ctx context.Context, inputs []emit.Input) []*emit.Tar
 func withPlaceholders(servers []merge.Server) []merge.Server {
 	for i, server := range servers {
 		servers[i].Server = server.MapValues(func(field sdk.Field, _ string, value sdk.Value) sdk.Value {
-			return replaceParts(value, func(part sdk.Part) sdk.Value {
+			return value.MapParts(func(part sdk.Part) sdk.Value {
 				isSecret := !slices.Contains([]sdk.PartKind{sdk.PartText, sdk.PartProjectRoot, sdk.PartHome, sdk.PartLocalPath}, part.Kind)
 				if isSecret && field != sdk.FieldEnvFile && field != sdk.FieldHeadersHelper {
 					return sdk.Text("https://placeholder.invalid")

@@ -83,7 +83,7 @@ func anchorReplies(replies []reply) []reply {
 			inFolder := reply.source.Path == "" && emit.Inside(dir, server.Origin.File)
 			replies[i].Servers[at] = server.MapValues(func(field sdk.Field, _ string, value sdk.Value) sdk.Value {
 				if inFolder {
-					value = replaceParts(value, func(part sdk.Part) sdk.Value {
+					value = value.MapParts(func(part sdk.Part) sdk.Value {
 						if part.Kind == sdk.PartProjectRoot {
 							return folder
 						}
@@ -98,14 +98,6 @@ func anchorReplies(replies []reply) []reply {
 		}
 	}
 	return replies
-}
-
-func replaceParts(value sdk.Value, with func(sdk.Part) sdk.Value) sdk.Value {
-	pieces := make([]sdk.Value, len(value))
-	for i, part := range value {
-		pieces[i] = with(part)
-	}
-	return sdk.Join(pieces...)
 }
 
 // merger is the merge stage: it merges one layer after another, weakest first.

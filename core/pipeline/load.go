@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/mcpipe/mcpipe/core/host"
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/merge"
@@ -218,15 +220,18 @@ type records struct {
 }
 
 func (p *project) readRecords() (records, error) {
+	// Both grow with servers times targets, so they are read side by side.
+	var machine *state.Machine
+	var reading errgroup.Group
+	reading.Go(func() (err error) {
+		machine, err = p.store.Read()
+		return err
+	})
 	lock, err := state.ReadLock(p.config.Path, p.config.Text)
-	if err != nil {
+	if err := cmp.Or(err, reading.Wait()); err != nil {
 		return records{}, err
 	}
 	lock.ID = cmp.Or(p.options.recovered.id, lock.ID)
-	machine, err := p.store.Read()
-	if err != nil {
-		return records{}, err
-	}
 	owned, diagnostics := plan.Ownership(p.config.Path, lock, machine)
 	owned.Reclaim(p.options.recovered.entries)
 	return records{lock: lock, machine: machine, owned: owned, diagnostics: diagnostics}, nil

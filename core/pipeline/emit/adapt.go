@@ -17,9 +17,25 @@ import (
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
+// traits says what a server's values hold. It is the same for every target, and so is worked out once.
+type traits struct{ literalSecret, storedSecret, path, mark bool }
+
+func traitsOf(server sdk.Server) traits {
+	has := traits{literalSecret: len(secret.Find(server)) > 0}
+	server.VisitValues(func(_ sdk.Field, _ string, value sdk.Value) {
+		for _, part := range value {
+			has.storedSecret = has.storedSecret || isStoredSecret(part)
+			has.path = has.path || isPath(part)
+			has.mark = has.mark || part.Sensitive != nil
+		}
+	})
+	return has
+}
+
 // adapt applies the target's policies on paths and secrets to a server, and returns the gaps that they leave.
 func (j *job) adapt(ctx context.Context, given *merge.Server) []sdk.Gap {
 	server := given.Server
+	has := j.run.traits[server.Name]
 	var gaps []sdk.Gap
 	gap := func(reason string) { gaps = append(gaps, sdk.Gap{Server: server.Name, Reason: reason}) }
 	if server.Transport == sdk.Builtin {
@@ -47,7 +63,7 @@ func (j *job) adapt(ctx context.Context, given *merge.Server) []sdk.Gap {
 	switch {
 	case j.Inline() && !server.Disabled:
 		server = j.inline(ctx, server)
-	case j.run.hasSecret[server.Name]:
+	case has.literalSecret:
 		var variables []string
 		server = secret.Replace(server, func(literal secret.Literal) sdk.Value {
 			name := resolve.VariableName(server.Name, literal.Name)
@@ -60,7 +76,7 @@ func (j *job) adapt(ctx context.Context, given *merge.Server) []sdk.Gap {
 		}
 		gap(reason)
 	}
-	if slices.ContainsFunc(server.References(), isStoredSecret) {
+	if has.storedSecret && slices.ContainsFunc(server.References(), isStoredSecret) {
 		var changes []string
 		server, changes = secretsAsVariables(server, false)
 		if j.mayBridge(given) {
@@ -73,7 +89,7 @@ func (j *job) adapt(ctx context.Context, given *merge.Server) []sdk.Gap {
 	if len(server.Inputs) > 0 {
 		server = j.spellInputs(server)
 	}
-	if slices.ContainsFunc(given.References(), isPath) {
+	if has.path {
 		if !j.absolutePaths() && slices.ContainsFunc(server.References(), func(p sdk.Part) bool { return p.Kind == sdk.PartLocalPath }) {
 			gap("it refers to a path that holds on this machine only")
 		}
@@ -87,7 +103,9 @@ func (j *job) adapt(ctx context.Context, given *merge.Server) []sdk.Gap {
 	if reason != "" {
 		gap(reason)
 	}
-	server = withoutMarks(server)
+	if has.mark || j.Inline() {
+		server = withoutMarks(server)
+	}
 	server.Extra = nil
 	if extra := given.Extra[j.Type]; extra != nil {
 		j.ownExtra[server.Name] = j.withoutSecrets(server.Name, extra)
@@ -137,13 +155,7 @@ func (j *job) spellPaths(server sdk.Server, absolute bool) sdk.Server {
 }
 
 func mapParts(server sdk.Server, change func(sdk.Part) sdk.Value) sdk.Server {
-	return server.MapValues(func(_ sdk.Field, _ string, value sdk.Value) sdk.Value {
-		pieces := make([]sdk.Value, len(value))
-		for i, part := range value {
-			pieces[i] = change(part)
-		}
-		return sdk.Join(pieces...)
-	})
+	return server.MapValues(func(_ sdk.Field, _ string, value sdk.Value) sdk.Value { return value.MapParts(change) })
 }
 
 // HasRelativePath reports whether the command line means something only in the project's folder.

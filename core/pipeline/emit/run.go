@@ -11,7 +11,6 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/merge"
 	"github.com/mcpipe/mcpipe/core/resolve"
-	"github.com/mcpipe/mcpipe/core/secret"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -33,8 +32,8 @@ type Run struct {
 
 	// inputUsers counts the servers that use each input id.
 	inputUsers map[string]int
-	// hasSecret holds the servers whose definition has a literal secret.
-	hasSecret map[string]bool
+	// traits holds those of each server, by name.
+	traits map[string]traits
 }
 
 // Emitter is the one call that this stage makes to a plugin.
@@ -141,9 +140,9 @@ func (r Run) Emit(ctx context.Context, inputs []Input) []*Target {
 func (r Run) with(servers []merge.Server) *Run {
 	r.Servers = servers
 	r.inputUsers = map[string]int{}
-	r.hasSecret = map[string]bool{}
+	r.traits = make(map[string]traits, len(servers))
 	for _, server := range servers {
-		r.hasSecret[server.Name] = len(secret.Find(server.Server)) > 0
+		r.traits[server.Name] = traitsOf(server.Server)
 		for _, input := range server.Inputs {
 			r.inputUsers[input.ID]++
 		}

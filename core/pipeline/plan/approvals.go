@@ -20,21 +20,25 @@ import (
 // sharedEntry is an entry of ours that the file has, and in which others may have fields.
 type sharedEntry struct {
 	want wantedEntry
-	// managed are the fields that are ours.
-	managed []string
-	raw     json.RawMessage
-	line    int
+	// wrote are the fields that its record has.
+	wrote []string
+	raw   json.RawMessage
+	line  int
+}
+
+func (e sharedEntry) isOurs(field string) bool {
+	return e.want.object.Get(field) != "" || slices.Contains(e.wrote, field) || slices.Contains(e.want.connection, field)
 }
 
 // othersFields returns the fields of a version of the entry that are not ours.
 func (e sharedEntry) othersFields(value json.RawMessage) map[string]any {
 	fields := conflict.Decode(value)
-	maps.DeleteFunc(fields, func(name string, _ any) bool { return slices.Contains(e.managed, name) })
+	maps.DeleteFunc(fields, func(name string, _ any) bool { return e.isOurs(name) })
 	return fields
 }
 
 func (e sharedEntry) hasOthersFields() bool {
-	return slices.ContainsFunc(jsonobject.Parse(e.raw), func(field jsonobject.Field) bool { return !slices.Contains(e.managed, field.Name) })
+	return slices.ContainsFunc(e.want.parse(e.raw), func(field jsonobject.Field) bool { return !e.isOurs(field.Name) })
 }
 
 // restoreApprovals gives each entry the fields that the branches of a merge had in it, while the file is as git merged it.

@@ -21,8 +21,18 @@ import (
 // wantedEntry is an entry that a target wants.
 type wantedEntry struct {
 	*sdk.Entry
+	// object is the entry's Value, parsed.
+	object     jsonobject.Object
 	source     string
 	connection []string
+}
+
+// parse parses a version of the entry. Mostly that is the wanted one, byte for byte.
+func (w wantedEntry) parse(version json.RawMessage) jsonobject.Object {
+	if bytes.Equal(version, w.Value) {
+		return w.object
+	}
+	return jsonobject.Parse(version)
 }
 
 // documentPlan compares the entries of one file: wanted, present and owned.
@@ -66,13 +76,15 @@ func (in Input) planDocument(ctx context.Context, f *File, owned Record) error {
 		return err == nil && !tracked && gitrepo.Top(filepath.Dir(f.realPath)) != ""
 	})
 
-	ours := map[entryKey]*state.Entry{}
-	for _, entry := range owned.Entries {
-		ours[keyOf(entry.Key)] = &entry
+	ours := make(map[entryKey]*state.Entry, len(owned.Entries))
+	for i, entry := range owned.Entries {
+		ours[keyOf(entry.Key)] = &owned.Entries[i]
 	}
 	f.record.Entries = slices.Grow([]state.Entry(nil), len(wanted))
-	f.Changes = slices.Grow(f.Changes, len(wanted))
-	d.edits = make([]edit.Change, 0, len(wanted))
+	d.shared = make([]sharedEntry, 0, len(ours))
+	added := max(0, len(wanted)-len(ours))
+	f.Changes = slices.Grow(f.Changes, added)
+	d.edits = make([]edit.Change, 0, added)
 	for _, want := range wanted {
 		d.want(want, ours[keyOf(want.Key)])
 		delete(ours, keyOf(want.Key))
@@ -112,9 +124,12 @@ func (f *File) wantedEntries() ([]wantedEntry, error) {
 		if part.document == nil || part.document.Format != f.record.Format {
 			return nil, f.sharedFileError("", "write it in different formats")
 		}
+		all = slices.Grow(all, len(part.document.Entries))
 		for i := range part.document.Entries {
 			entry := &part.document.Entries[i]
-			all = append(all, wantedEntry{Entry: entry, source: part.target.Given[entry.Server], connection: part.document.ConnectionFields})
+			all = append(all, wantedEntry{
+				Entry: entry, object: jsonobject.Parse(entry.Value), source: part.target.Given[entry.Server], connection: part.document.ConnectionFields,
+			})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b wantedEntry) int { return compareKeys(a.Key, b.Key) })
@@ -168,8 +183,11 @@ const (
 
 // classify finds the state of a present entry. ours is its record, or nil if we do not own it.
 func (d *documentPlan) classify(want wantedEntry, ours *state.Entry, raw json.RawMessage) entryState {
-	value := jsonobject.Parse(want.Value)
-	present := jsonobject.Parse(raw)
+	if ours != nil && bytes.Equal(raw, want.Value) {
+		return current
+	}
+	value := want.object
+	present := want.parse(raw)
 	wrote := fieldsOf(ours)
 	managed := present.Only(slices.Concat(value.Names(), wrote, want.connection))
 	exact := slices.Equal(managed, value)
@@ -212,8 +230,7 @@ func (d *documentPlan) want(want wantedEntry, ours *state.Entry) {
 		return
 	}
 	if ours != nil {
-		managed := slices.Concat(jsonobject.Parse(want.Value).Names(), ours.Fields, want.connection)
-		d.shared = append(d.shared, sharedEntry{want: want, managed: managed, raw: raw, line: line})
+		d.shared = append(d.shared, sharedEntry{want: want, wrote: ours.Fields, raw: raw, line: line})
 	}
 	d.warnIfSwitchedOff(want, ours, line)
 	switch d.classify(want, ours, raw) {
@@ -256,14 +273,10 @@ func (d *documentPlan) want(want wantedEntry, ours *state.Entry) {
 
 // own records an entry as ours, with the content that it has after the run.
 func (d *documentPlan) own(want wantedEntry, content json.RawMessage) {
-	object := jsonobject.Parse(want.Value)
-	fields := object.Names()
-	if !bytes.Equal(content, want.Value) {
-		object = jsonobject.Parse(content)
-	}
+	fields := want.object.Names()
 	d.record.Entries = append(d.record.Entries, state.Entry{
 		Key: want.Key, Server: want.Server, Source: want.source, Auxiliary: want.Auxiliary,
-		Fields: fields, Hash: hashFields(object, fields),
+		Fields: fields, Hash: hashFields(want.parse(content), fields),
 	})
 }
 
@@ -286,9 +299,8 @@ func (d *documentPlan) create(want wantedEntry) {
 
 // update sets the wanted fields and drops our other ones. Fields that the user added stay.
 func (d *documentPlan) update(want wantedEntry, ours *state.Entry, raw json.RawMessage) {
-	value := jsonobject.Parse(want.Value)
-	managed := slices.Concat(value.Names(), fieldsOf(ours), want.connection)
-	drop := unwantedFields(jsonobject.Parse(raw).Only(managed), value)
+	managed := slices.Concat(want.object.Names(), fieldsOf(ours), want.connection)
+	drop := unwantedFields(jsonobject.Parse(raw).Only(managed), want.object)
 	d.own(want, want.Value)
 	d.Changes = append(d.Changes, Change{Action: Update, Key: want.Key, Server: want.Server, before: raw, after: want.Value, fields: managed})
 	d.edits = append(d.edits, edit.Change{Key: want.Key, Set: want.Value, Drop: drop})

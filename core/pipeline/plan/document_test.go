@@ -54,6 +54,7 @@ func TestClassify(t *testing.T) {
 			Entry:      &sdk.Entry{Key: key, Value: json.RawMessage(wanted), SameAs: json.RawMessage(sameAs), Auxiliary: c.auxiliary},
 			connection: []string{"type", "command", "args"},
 		}
+		want.object = jsonobject.Parse(want.Value)
 		if got := d.classify(want, c.ours, json.RawMessage(c.present)); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}

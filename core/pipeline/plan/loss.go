@@ -8,7 +8,6 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
 	"github.com/mcpipe/mcpipe/internal/conflict"
-	"github.com/mcpipe/mcpipe/internal/jsonobject"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
 )
@@ -52,7 +51,7 @@ func (d *documentPlan) warnOfLostFields(ours state.Entry, raw json.RawMessage, l
 // warnIfSwitchedOff is for an off switch that the pipeline knows nothing of. It stays, as the user's own field.
 func (d *documentPlan) warnIfSwitchedOff(want wantedEntry, ours *state.Entry, line int) {
 	field := want.SwitchedOffBy
-	if field == "" || slices.Contains(fieldsOf(ours), field) || jsonobject.Parse(want.Value).Get(field) != "" {
+	if field == "" || slices.Contains(fieldsOf(ours), field) || want.object.Get(field) != "" {
 		return
 	}
 	d.report(sdk.Warning, line, want.Server,

@@ -2,12 +2,12 @@ package state
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"strconv"
 
 	"github.com/mcpipe/mcpipe/internal/conflict"
 	"github.com/mcpipe/mcpipe/internal/safefile"
@@ -40,15 +40,14 @@ func decode(path string, data []byte, into any, newest int, remedy string) error
 		return failure
 	}
 	failure := sdk.Diagnostic{Severity: sdk.Error, File: path, Remedy: remedy}
-	var header struct{ Version int }
-	err = json.Unmarshal(source.Text, &header)
-	if header.Version > newest {
-		failure.Summary = fmt.Sprintf("the file has format version %d, and this mcpipe knows only %d", header.Version, newest)
+	found := versionOf(source)
+	if found > newest {
+		failure.Summary = fmt.Sprintf("the file has format version %d, and this mcpipe knows only %d", found, newest)
 		failure.Remedy = "A newer mcpipe wrote it. Upgrade mcpipe."
 		return failure
 	}
-	err = cmp.Or(json.Unmarshal(source.Text, into), err)
-	if err == nil && header.Version < 1 {
+	err = json.Unmarshal(source.Text, into)
+	if err == nil && found < 1 {
 		err = errors.New("it has no version")
 	}
 	if err == nil {
@@ -62,6 +61,16 @@ func decode(path string, data []byte, into any, newest int, remedy string) error
 		failure.Line = source.Line(min(int(mistake.Offset), len(source.Text)))
 	}
 	return failure
+}
+
+// versionOf returns 0 for a file that has none. It skips the other fields, which may be many.
+func versionOf(source *syntax.Source) int {
+	field, _ := source.ParseAt(sdk.JSON, "version") // decoding the whole reports the error
+	if field == nil {
+		return 0
+	}
+	number, _ := strconv.Atoi(field.Text)
+	return number
 }
 
 func encode(value any) []byte {
