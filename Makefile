@@ -10,7 +10,7 @@ OFFLINE := scripts/loopback-only.sh
 # Without cgo, as a release is built.
 BENCH := CGO_ENABLED=0 $(OFFLINE) $(EXTERNAL) -run '^$$' -bench
 
-.PHONY: build test race fuzz lint proto compat cross npm-packages bench bench-run bench-probe bench-gateway bench-lazy bench-storybook \
+.PHONY: build test race fuzz lint proto compat cross npm-packages bench bench-aims bench-run bench-probe bench-gateway bench-lazy bench-storybook \
 	test-faults test-claude-sdk test-probe test-gateway test-conformance test-clients test-npm-clients test-zed \
 	test-storybook test-sources test-examples test-shipping test-windows
 
@@ -117,7 +117,17 @@ test/systems/node_modules: test/systems/package-lock.json
 test-windows: test/systems/node_modules
 	$(OFFLINE) scripts/wine.sh scripts/test-windows.sh
 
-bench: bench-run bench-probe bench-gateway bench-lazy bench-storybook
+bench: bench-aims bench-run bench-probe bench-gateway bench-lazy bench-storybook
+
+# agentsync needs a newer glibc than most systems have.
+test/bench/.conda/installed:
+	rm -rf $(@D)
+	micromamba create --yes --quiet --no-deps --prefix $(CURDIR)/$(@D) --channel conda-forge sysroot_linux-64=2.39
+	touch $@
+
+# This needs x86-64 and micromamba.
+bench-aims: test/bench/node_modules test/bench/.conda/installed
+	MCPIPE_RELEASE=$(LAST_RELEASE) $(BENCH) Aims -benchtime 31x ./test/bench
 
 # This needs GNU time.
 bench-run: test/bench/node_modules

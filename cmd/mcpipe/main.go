@@ -17,10 +17,10 @@ import (
 )
 
 func main() {
-	if host.ServeBuiltin(os.Args[1:], builtinPlugins()) {
+	debug.SetGCPercent(200) // a bridge, or a check of an ordinary project, then needs no garbage collection
+	if host.ServeBuiltin(os.Args[1:], builtinPlugins) {
 		return
 	}
-	debug.SetGCPercent(200) // a bridge then starts with no garbage collection
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	if len(os.Args) == 4 && os.Args[1] == holder.Command {

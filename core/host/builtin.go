@@ -28,7 +28,7 @@ func endQuickStart() {
 
 // ServeBuiltin serves a built-in plugin, if that is what this process was
 // started for. args are the program's arguments, with or without its name.
-func ServeBuiltin(args []string, builtins []sdk.Plugin) (served bool) {
+func ServeBuiltin(args []string, builtins func() []sdk.Plugin) (served bool) {
 	if len(args) < 3 || os.Getenv(pluginv1.CookieKey) != pluginv1.CookieValue {
 		return false
 	}
@@ -36,7 +36,7 @@ func ServeBuiltin(args []string, builtins []sdk.Plugin) (served bool) {
 	if args[0] != builtinCommand {
 		return false
 	}
-	plugin := findBuiltin(builtins, sdk.Kind(args[1]), args[2])
+	plugin := findBuiltin(builtins(), sdk.Kind(args[1]), args[2])
 	if plugin == nil {
 		return false
 	}

@@ -17,7 +17,7 @@ import (
 // TestMain makes the test program a built-in plugin, a third party's, or a host, as its arguments say.
 func TestMain(m *testing.M) {
 	switch {
-	case ServeBuiltin(os.Args[1:], builtins()):
+	case ServeBuiltin(os.Args[1:], builtins):
 	case len(os.Args) > 2 && os.Args[1] == "act":
 		act(os.Args[2], os.Args[3:])
 	default:

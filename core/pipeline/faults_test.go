@@ -27,7 +27,7 @@ import (
 
 // TestMain lets the test program be a plugin, or a run that is killed at a given step.
 func TestMain(m *testing.M) {
-	if host.ServeBuiltin(os.Args[1:], clients.Plugins()) {
+	if host.ServeBuiltin(os.Args[1:], clients.Plugins) {
 		return
 	}
 	if len(os.Args) == 4 && os.Args[1] == "die-at-step" {

@@ -179,7 +179,7 @@ func (l *Loaded) preview(ctx context.Context, server sdk.Server) (_ sdk.Server, 
 	complete = true
 	target := sdk.Server{Name: server.Name, Command: server.Command, Args: server.Args, URL: server.URL, EnvFile: server.EnvFile, Inputs: server.Inputs}
 	target = target.MapValues(func(_ sdk.Field, _ string, value sdk.Value) sdk.Value {
-		return replaceParts(value, func(part sdk.Part) sdk.Value {
+		return value.MapParts(func(part sdk.Part) sdk.Value {
 			if part.Kind != sdk.PartSecretCommand {
 				return sdk.Value{part}
 			}

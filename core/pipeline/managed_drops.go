@@ -94,7 +94,7 @@ func (r *Result) droppedEntry(ctx context.Context, client managedClient, target 
 // withPlainVariables spells each variable as ${NAME}, so that a remedy shows no value.
 func withPlainVariables(server sdk.Server) sdk.Server {
 	return server.MapValues(func(_ sdk.Field, _ string, value sdk.Value) sdk.Value {
-		return replaceParts(value, func(part sdk.Part) sdk.Value {
+		return value.MapParts(func(part sdk.Part) sdk.Value {
 			if part.Kind != sdk.PartVariable {
 				return sdk.Value{part}
 			}

@@ -25,11 +25,13 @@ import (
 
 var targets = []string{"claude-code", "cursor", "codex", "opencode", "factory", "roo"}
 
+func serverName(i int) string { return fmt.Sprintf("server-%05d", i) }
+
 // serversJSON is half stdio and half HTTP servers, which every tool and client can express.
 func serversJSON(b *testing.B, count int) string {
 	servers := map[string]any{}
 	for i := range count {
-		name := fmt.Sprintf("server-%05d", i)
+		name := serverName(i)
 		if i%2 == 0 {
 			servers[name] = map[string]any{"type": "stdio", "command": "npx", "args": []string{"-y", "@acme/" + name}, "env": map[string]string{"LEVEL": "info"}}
 		} else {
@@ -43,7 +45,7 @@ func serversJSON(b *testing.B, count int) string {
 	return string(data)
 }
 
-func ourFiles(servers string) map[string]string {
+func pipelineFiles(servers string, targets ...string) map[string]string {
 	blocks := []string{`source "claude-code" { path = "servers.json" }`}
 	for _, target := range targets {
 		blocks = append(blocks, fmt.Sprintf("target %q {}", target))
@@ -102,7 +104,7 @@ func BenchmarkFirstWrite(b *testing.B) {
 		servers := serversJSON(b, count)
 		wroteAll := func(p *testkit.Project) {
 			for _, name := range []string{".mcp.json", ".cursor/mcp.json", ".codex/config.toml", ".factory/mcp.json", ".roo/mcp.json"} {
-				if !strings.Contains(p.Read(name), fmt.Sprintf("server-%05d", count-1)) {
+				if !strings.Contains(p.Read(name), serverName(count-1)) {
 					b.Fatalf("%s lacks the last server", name)
 				}
 			}
@@ -110,7 +112,7 @@ func BenchmarkFirstWrite(b *testing.B) {
 				b.Fatal("opencode's file was not written")
 			}
 		}
-		tools := map[string]tool{"mcpipe": {ourFiles(servers), []string{"mcpipe", "run"}}}
+		tools := map[string]tool{"mcpipe": {pipelineFiles(servers, targets...), []string{"mcpipe", "run"}}}
 		if count <= 1000 {
 			tools["ruler"] = tool{
 				map[string]string{".ruler/mcp.json": servers, ".ruler/AGENTS.md": "Rules\n", ".ruler/ruler.toml": ""},
@@ -146,7 +148,7 @@ func BenchmarkBesidePlugins(b *testing.B) {
 	}
 	var alone, whole []time.Duration
 	for b.Loop() {
-		p := testkit.NewProject(b, ourFiles(serversJSON(b, 10)))
+		p := testkit.NewProject(b, pipelineFiles(serversJSON(b, 10), targets...))
 		began := time.Now()
 		var running sync.WaitGroup
 		running.Go(func() { start(sdk.KindLoader, "claude-code") })

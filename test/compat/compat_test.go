@@ -4,7 +4,6 @@
 package compat
 
 import (
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -33,15 +32,7 @@ func TestUpgrade(t *testing.T) {
 
 // buildRelease returns a folder with the release's program, and two plugins built on its SDK.
 func buildRelease(t *testing.T) string {
-	commit := os.Getenv("MCPIPE_RELEASE")
-	if commit == "" {
-		t.Fatal("MCPIPE_RELEASE names no commit: run `make compat`")
-	}
-	source := t.TempDir()
-	archive := filepath.Join(t.TempDir(), "release.tar")
-	testkit.Exec(t, testkit.Root(), "git", "archive", "--output", archive, commit)
-	testkit.Exec(t, source, "tar", "-xf", archive)
-
+	source := testkit.ReleaseSource(t)
 	release := t.TempDir()
 	for program, dir := range map[string]string{
 		"mcpipe":                  "cmd/mcpipe",
