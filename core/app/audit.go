@@ -112,6 +112,10 @@ func (a *auditing) addClients(ctx context.Context, folder, scope string) {
 		}
 		a.input.Entries = append(a.input.Entries, entry)
 	}
+	for _, server := range found.Malformed {
+		a.input.Entries = append(a.input.Entries, audit.Entry{Server: server, Root: folder})
+		a.breaksPolicy(server)
+	}
 }
 
 func (a *auditing) addFiles(paths []string, inProject bool) {

@@ -208,8 +208,7 @@ func (a *auditing) admits(entry audit.Entry) bool {
 	if a.project == nil {
 		return refuse("the pipeline that may refuse it cannot be read")
 	}
-	if violation := a.project.EntryViolation(entry.Server); violation != nil {
-		a.input.Violations = append(a.input.Violations, *violation)
+	if a.breaksPolicy(entry.Server) {
 		return false
 	}
 	if a.project.LacksInclude() {
@@ -221,6 +220,18 @@ func (a *auditing) admits(entry audit.Entry) bool {
 	}
 	// One person's choice to switch a server off leaves its entry in the team's file.
 	return !own.Disabled || !runSame(own.Server, entry.Server)
+}
+
+// breaksPolicy also records the violation.
+func (a *auditing) breaksPolicy(entry sdk.Server) bool {
+	if a.project == nil {
+		return false
+	}
+	violation := a.project.EntryViolation(entry)
+	if violation != nil {
+		a.input.Violations = append(a.input.Violations, *violation)
+	}
+	return violation != nil
 }
 
 func runSame(a, b sdk.Server) bool {

@@ -29,6 +29,7 @@ else
 fi
 add_switch recursive "$INPUT_RECURSIVE"
 add_switch offline "$INPUT_OFFLINE"
+# shellcheck disable=SC2153 # This is no misspelling of INPUT_FILE.
 add_switch live "$INPUT_LIVE"
 if [ -n "$INPUT_FILE" ]; then
   args+=("--file=$INPUT_FILE")

@@ -142,6 +142,13 @@ func TestAFileThatDoesNotParseIsAFinding(t *testing.T) {
 	wantFindings(t, p, report(t, p, 3), "unreadable-file  list.json:1", "unreadable-file  base.hcl:1")
 }
 
+func TestAMalformedEntryIsStillAudited(t *testing.T) {
+	t.Parallel()
+	p := testkit.NewProject(t, files{".mcp.json": `{"mcpServers": {"a\u001b": {"command": "npx", "args": ["db"]}}}`})
+	wantFindings(t, p, report(t, p, 3),
+		"not-audited a<U+001B> .mcp.json:1", "hidden-characters a<U+001B> .mcp.json:1", "unpinned-package a<U+001B> .mcp.json:1")
+}
+
 func TestSecrets(t *testing.T) {
 	t.Parallel()
 	p := testkit.NewProject(t, files{

@@ -16,7 +16,9 @@ import (
 type Surveyed struct {
 	Files []string
 	// Servers has every definition, even one that its client passes over for another of that name.
-	Servers   []sdk.Server
+	Servers []sdk.Server
+	// Malformed are those that mcpipe would not start, though their client may.
+	Malformed []sdk.Server
 	Approvals []dialect.Approved
 	// Unreadable has an error for each file that could not be read, and Skipped a message for each such entry.
 	Unreadable, Skipped sdk.Diagnostics
@@ -98,7 +100,8 @@ func (s *Surveyed) add(results []sdk.LoadResult, root string) {
 			normal, _, err := normalize.Imported(server, normalize.Project{Root: root})
 			if err != nil {
 				s.Skipped = append(s.Skipped, sdk.Failure(err))
-				normal.Disabled = true // it cannot start, but it may hold a secret
+				s.Malformed = append(s.Malformed, server)
+				continue
 			}
 			s.Servers = append(s.Servers, normal)
 		}
