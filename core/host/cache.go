@@ -71,20 +71,22 @@ func (p *Plugin) BypassCache() { p.cache = nil }
 // exchange is the connection for one call. It answers from the cache, or else passes the call on to the plugin's process.
 type exchange struct {
 	plugin *Plugin
-	// request and reply are set if the process answered.
-	request, reply proto.Message
+	entry  replies.Entry
+	reply  proto.Message
+	hit    bool
 }
 
 func (e *exchange) Invoke(ctx context.Context, method string, request, reply any, options ...grpc.CallOption) error {
 	p := e.plugin
-	asked, _ := request.(proto.Message)
-	answer, _ := reply.(proto.Message)
-	if p.cache != nil && ctx.Err() == nil && p.cache.Get(asked, answer) {
+	e.reply, _ = reply.(proto.Message)
+	if asked, ok := request.(proto.Message); ok && p.cache != nil {
+		e.entry = p.cache.Entry(asked)
+		e.hit = ctx.Err() == nil && e.entry.Get(e.reply)
+	}
+	if e.hit {
 		p.logger.Debug("reply taken from the cache", "method", path.Base(method))
 		return nil
 	}
-	e.request = asked
-	e.reply = answer
 	return p.invoke(ctx, method, request, reply, options...)
 }
 
@@ -95,62 +97,18 @@ func (*exchange) NewStream(context.Context, *grpc.StreamDesc, string, ...grpc.Ca
 // keep puts the process's reply in the cache, unless check objects, and reports whether the cache has the reply now.
 func (e *exchange) keep(check func() error) bool {
 	p := e.plugin
-	if p.cache == nil || e.reply == nil {
-		return p.cache != nil
+	if p.cache == nil || e.hit {
+		return e.hit
 	}
 	err := check()
 	if err == nil && p.identity.stamp() != p.cache.Program {
 		err = errors.New("the plugin's program has just changed")
 	}
 	if err == nil {
-		err = p.cache.Put(e.request, e.reply)
+		err = e.entry.Put(e.reply)
 	}
 	if err != nil {
 		p.logger.Debug("reply not cached", "cause", err)
 	}
 	return err == nil
-}
-
-// cachedCall can repeat a call whose reply is in the cache.
-type cachedCall func(context.Context, *Plugin)
-
-func (p *Plugin) addCachedCall(call cachedCall) {
-	p.host.mu.Lock()
-	defer p.host.mu.Unlock()
-	if p.host.cachedCalls == nil {
-		p.host.cachedCalls = map[*Plugin][]cachedCall{}
-	}
-	p.host.cachedCalls[p] = append(p.host.cachedCalls[p], call)
-}
-
-// Refresh repeats the cached calls, for a caller that has written files which the plugins read.
-// A plugin that is still running answers at little cost, and the next command then need not start it.
-func (h *Host) Refresh(ctx context.Context) {
-	h.mu.Lock()
-	calls := h.cachedCalls
-	h.cachedCalls = nil
-	h.mu.Unlock()
-
-	var refreshing sync.WaitGroup
-	for plugin, repeats := range calls {
-		refreshing.Go(func() { plugin.refresh(ctx, repeats) })
-	}
-	refreshing.Wait()
-}
-
-// refresh drops any error, which the next command will meet and report.
-func (p *Plugin) refresh(ctx context.Context, calls []cachedCall) {
-	plugin := p
-	if p.closed.Load() {
-		var err error
-		plugin, err = p.host.StartProgram(ctx, p.program)
-		if err != nil {
-			return
-		}
-		defer plugin.Close()
-		plugin.MayCache = p.MayCache
-	}
-	for _, call := range calls {
-		call(ctx, plugin)
-	}
 }

@@ -26,7 +26,7 @@ func (e *exchange) checkLoad(result sdk.LoadResult) error {
 	}
 	for _, server := range result.Servers {
 		if may := e.plugin.MayCache; may != nil && !may(server) {
-			return errSecret
+			return errors.New("it holds an entry that the pipeline does not take")
 		}
 		if len(secret.Find(server)) > 0 || hasSecret(server.BuiltinOptions) {
 			return errSecret

@@ -59,7 +59,7 @@ func (p *Plugin) Load(ctx context.Context, request sdk.LoadRequest) (sdk.LoadRes
 	exchange := &exchange{plugin: p}
 	result, err := sdk.Client{Conn: exchange}.Load(ctx, request)
 	if err == nil && exchange.keep(func() error { return exchange.checkLoad(result) }) {
-		p.addCachedCall(func(ctx context.Context, again *Plugin) { _, _ = again.Load(ctx, request) })
+		exchange.offerRefresh(len(result.Servers), func(ctx context.Context, again *Plugin) { _, _ = again.Load(ctx, request) })
 	}
 	return result, err
 }
@@ -70,14 +70,19 @@ func (p *Plugin) Emit(ctx context.Context, request sdk.EmitRequest) (sdk.EmitRes
 	exchange := &exchange{plugin: p}
 	result, err := sdk.Client{Conn: exchange}.Emit(ctx, request)
 	if err == nil && exchange.keep(func() error { return exchange.checkEmit(result) }) {
-		p.addCachedCall(func(ctx context.Context, again *Plugin) { _, _ = again.Emit(ctx, request) })
+		exchange.offerRefresh(len(request.Servers), func(ctx context.Context, again *Plugin) { _, _ = again.Emit(ctx, request) })
 	}
 	return result, err
 }
 
+// StartProcess starts the process ahead of a call that is sure to need it. That call reports any failure.
+func (p *Plugin) StartProcess(ctx context.Context) {
+	p.starting.Do(func() { p.startError = p.start(ctx) })
+}
+
 // invoke sends a call to the plugin's process, which the first one starts.
 func (p *Plugin) invoke(ctx context.Context, method string, request, reply any, options ...grpc.CallOption) error {
-	p.starting.Do(func() { p.startError = p.start(ctx) })
+	p.StartProcess(ctx)
 	if p.startError != nil {
 		return p.startError
 	}

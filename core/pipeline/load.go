@@ -123,6 +123,8 @@ type project struct {
 	hosts    map[string]*host.Host
 	store    state.Store
 	last     records
+	// firstWrite says that this is a run with no lock file, which will need its emitters whatever the cache holds.
+	firstWrite bool
 }
 
 // open reads the project's layers and records. It fetches includes, and starts no plugin.

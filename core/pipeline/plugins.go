@@ -103,8 +103,15 @@ func (p *project) startEmitters(ctx context.Context, into emitters, wanted func(
 
 func (p *project) startEmitter(ctx context.Context, target config.Target) started {
 	emitter := p.start(ctx, sdk.KindEmitter, target.Block)
-	if emitter.plugin != nil && target.Secrets == config.SecretsInline {
+	if emitter.plugin == nil {
+		return emitter
+	}
+	inline := target.Secrets == config.SecretsInline
+	if inline {
 		emitter.plugin.BypassCache()
+	}
+	if inline || p.firstWrite {
+		emitter.plugin.StartProcess(ctx)
 	}
 	return emitter
 }

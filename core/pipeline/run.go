@@ -90,7 +90,7 @@ func Run(ctx context.Context, env Env, options RunOptions) (*Result, error) {
 	}
 	defer release()
 
-	r := runner{env: env, options: options}
+	r := runner{env: env, options: options, writes: true}
 	defer r.close()
 	writer := plan.Writer{Store: store, Step: options.Step}
 	for attempt := 1; ; attempt++ {
@@ -135,6 +135,7 @@ func Run(ctx context.Context, env Env, options RunOptions) (*Result, error) {
 type runner struct {
 	env     Env
 	options RunOptions
+	writes  bool
 	// probed is set once the probe stage is done, so that a run probes at most once.
 	probed *Probed
 	// resolved holds the applied plans that ended merge conflicts.
@@ -172,6 +173,7 @@ func (r *runner) plan(ctx context.Context) (*Result, error) {
 	// Load, normalize and merge.
 	r.close()
 	emitters := make(emitters, len(p.config.Targets))
+	p.firstWrite = r.writes && p.last.lock.Missing
 	r.project = p
 	r.emitters = emitters
 	waitForEmitters := p.startEmitters(ctx, emitters, selected.has)

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	pluginv1 "github.com/mcpipe/mcpipe/proto/mcpipe/plugin/v1"
 )
@@ -97,8 +98,13 @@ func EvalSymlinks(path string) (string, error) {
 	return resolved, err
 }
 
-// Holds reports whether a file is still as a plugin saw it. An aspect from a later protocol never holds.
-func Holds(file *pluginv1.FileDependency) bool {
+// Hold reports whether all the files are still as a plugin saw them.
+func Hold(dependencies *pluginv1.Dependencies) bool {
+	return !slices.ContainsFunc(dependencies.GetFiles(), func(file *pluginv1.FileDependency) bool { return !holds(file) })
+}
+
+// holds is false for an aspect from a later protocol.
+func holds(file *pluginv1.FileDependency) bool {
 	path := file.GetPath()
 	var now string
 	switch file.GetAspect() {

@@ -81,6 +81,7 @@ func ask(ctx context.Context, path string, args ...string) (yes, inGit bool, err
 	}
 	cmd := process.Command(ctx, "git", "-C", top, "-c", "core.fsmonitor=false")
 	cmd.Args = append(append(cmd.Args, args...), "--", path)
+	cmd.EndsByItself = true
 	err = cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
 		return false, true, nil

@@ -61,5 +61,6 @@ func git(dir string, args ...string) ([]byte, error) {
 	// Reading must neither run a repository's monitor hook nor fetch.
 	cmd := process.Command(ctx, "git", append([]string{"-C", dir, "-c", "core.fsmonitor=false", "--literal-pathspecs"}, args...)...)
 	cmd.Env = append(os.Environ(), "GIT_NO_LAZY_FETCH=1")
+	cmd.EndsByItself = true
 	return cmd.Output()
 }

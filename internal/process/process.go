@@ -14,6 +14,8 @@ import (
 // Cmd is an [exec.Cmd] whose program does not outlive mcpipe.
 type Cmd struct {
 	*exec.Cmd
+	// EndsByItself marks a program that waits for nothing, such as a local git query. It needs no second process to guard it.
+	EndsByItself bool
 	// release ends the tie to mcpipe, once the program has ended by itself.
 	release func()
 }

@@ -15,7 +15,9 @@ func (c *Cmd) startAttached() error {
 	if err := c.Cmd.Start(); err != nil {
 		return err
 	}
-	c.release = startGuard(c.Process.Pid)
+	if !c.EndsByItself {
+		c.release = startGuard(c.Process.Pid)
+	}
 	return nil
 }
 

@@ -4,7 +4,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/mcpipe/mcpipe/internal/depend"
@@ -27,7 +26,7 @@ func write(t *testing.T, name, content string) {
 }
 
 func hold(dependencies *pluginv1.Dependencies) bool {
-	return dependencies != nil && !slices.ContainsFunc(dependencies.Files, func(file *pluginv1.FileDependency) bool { return !depend.Holds(file) })
+	return dependencies != nil && depend.Hold(dependencies)
 }
 
 func TestARecordHoldsUntilWhatWasReadChanges(t *testing.T) {

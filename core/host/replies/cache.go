@@ -35,34 +35,41 @@ type Cache struct {
 	Named []string
 }
 
-// Get fills in the reply to a request, if one was kept and all that it depends on is unchanged.
-func (c Cache) Get(request, reply proto.Message) bool {
-	// A reply that needed no network when it was allowed holds offline too. The reverse is not true.
-	return c.get(c.key(request, false), request, reply) || isOffline(request) && c.get(c.key(request, true), request, reply)
+// Entry is the place of the reply to one request.
+type Entry struct {
+	cache   Cache
+	request proto.Message
+	key     string
 }
 
-func (c Cache) get(key string, request, reply proto.Message) bool {
-	rest, known := bytes.CutPrefix(store(c.Dir).read(key), []byte(header))
+// Entry returns the place for a request, which must not change afterwards.
+func (c Cache) Entry(request proto.Message) Entry {
+	return Entry{cache: c, request: request, key: c.key(request, isOffline(request))}
+}
+
+// Get fills in the reply, if one was kept and all that it depends on is unchanged.
+func (e Entry) Get(reply proto.Message) bool {
+	// A reply that needed no network when it was allowed holds offline too. The reverse is not true.
+	return isOffline(e.request) && e.read(e.cache.key(e.request, false), reply) || e.read(e.key, reply)
+}
+
+func (e Entry) read(key string, reply proto.Message) bool {
+	rest, known := bytes.CutPrefix(store(e.cache.Dir).read(key), []byte(header))
 	seal, body, _ := bytes.Cut(rest, []byte("\n"))
-	holds := known && proto.Unmarshal(body, reply) == nil &&
-		!slices.ContainsFunc(Dependencies(reply).GetFiles(), hasChanged) &&
-		string(seal) == c.seal(key, request, reply, body)
+	holds := known && proto.Unmarshal(body, reply) == nil && depend.Hold(Dependencies(reply)) && string(seal) == e.seal(key, reply, body)
 	if !holds {
 		proto.Reset(reply)
 	}
 	return holds
 }
 
-func hasChanged(file *pluginv1.FileDependency) bool { return !depend.Holds(file) }
-
-// Put keeps a reply, in place of any earlier one to the same request.
-func (c Cache) Put(request, reply proto.Message) error {
+// Put keeps a reply, in place of any earlier one.
+func (e Entry) Put(reply proto.Message) error {
 	body, err := proto.Marshal(reply)
 	if err != nil {
 		return err
 	}
-	key := c.key(request, isOffline(request))
-	return store(c.Dir).write(key, slices.Concat([]byte(header+c.seal(key, request, reply, body)+"\n"), body))
+	return store(e.cache.Dir).write(e.key, slices.Concat([]byte(header+e.seal(e.key, reply, body)+"\n"), body))
 }
 
 // key changes the request while it works, which saves a copy of every server.
@@ -86,11 +93,11 @@ func (c Cache) key(request proto.Message, offline bool) string {
 	return hex.EncodeToString(hash.Sum(nil)[:16])
 }
 
-func (c Cache) seal(key string, request, reply proto.Message, body []byte) string {
+func (e Entry) seal(key string, reply proto.Message, body []byte) string {
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%s %q\n", key, c.Content())
+	fmt.Fprintf(hash, "%s %q\n", key, e.cache.Content())
 	for _, name := range Dependencies(reply).GetVariables() {
-		value, set := settingsOf(request).GetEnv()[name]
+		value, set := settingsOf(e.request).GetEnv()[name]
 		fmt.Fprintf(hash, "%q %t\n", value, set)
 	}
 	hash.Write(body)

@@ -29,7 +29,7 @@ func newReply() *pluginv1.LoadResponse {
 func put(t *testing.T, request *pluginv1.LoadRequest, reply *pluginv1.LoadResponse) Cache {
 	t.Helper()
 	cache := newCache(t.TempDir())
-	if err := cache.Put(request, reply); err != nil {
+	if err := cache.Entry(request).Put(reply); err != nil {
 		t.Fatal(err)
 	}
 	return cache
@@ -37,7 +37,7 @@ func put(t *testing.T, request *pluginv1.LoadRequest, reply *pluginv1.LoadRespon
 
 func TestVersion1StillOpens(t *testing.T) {
 	var reply pluginv1.LoadResponse
-	if !newCache(filepath.Join("testdata", "v1")).Get(newRequest(), &reply) || !proto.Equal(&reply, newReply()) {
+	if !newCache(filepath.Join("testdata", "v1")).Entry(newRequest()).Get(&reply) || !proto.Equal(&reply, newReply()) {
 		t.Errorf("got %v", &reply)
 	}
 }
@@ -61,7 +61,7 @@ func TestWhatAReplyDependsOn(t *testing.T) {
 		cache := put(t, request, newReply())
 		test.change(&cache, request)
 		before := proto.Clone(request)
-		if hit := cache.Get(request, &pluginv1.LoadResponse{}); hit != test.hit {
+		if hit := cache.Entry(request).Get(&pluginv1.LoadResponse{}); hit != test.hit {
 			t.Errorf("after %s: hit is %t", name, hit)
 		}
 		if !proto.Equal(before, request) {
@@ -74,7 +74,7 @@ func TestAnOfflineReplyHoldsOnlyOffline(t *testing.T) {
 	offline := newRequest()
 	offline.Offline = true
 	cache := put(t, offline, newReply())
-	if !cache.Get(offline, &pluginv1.LoadResponse{}) || cache.Get(newRequest(), &pluginv1.LoadResponse{}) {
+	if !cache.Entry(offline).Get(&pluginv1.LoadResponse{}) || cache.Entry(newRequest()).Get(&pluginv1.LoadResponse{}) {
 		t.Error("want a hit offline, and a miss online")
 	}
 }
@@ -94,7 +94,7 @@ func TestAnyDamageIsAMiss(t *testing.T) {
 				t.Fatal(err)
 			}
 			var reply pluginv1.LoadResponse
-			if cache.Get(newRequest(), &reply) || proto.Size(&reply) > 0 {
+			if cache.Entry(newRequest()).Get(&reply) || proto.Size(&reply) > 0 {
 				t.Fatalf("%q gave %v", damaged, &reply)
 			}
 		}
