@@ -19,7 +19,7 @@ type guard struct {
 	mu sync.Mutex
 	// plugins maps each process group to the name of its private folder. These folders share one parent.
 	plugins map[int]string
-	shell   process.Guard
+	process process.Guard
 }
 
 func (g *guard) add(group int, privateDir string) {
@@ -27,7 +27,7 @@ func (g *guard) add(group int, privateDir string) {
 	defer g.mu.Unlock()
 	if len(g.plugins) == 0 {
 		g.plugins = map[int]string{}
-		g.shell = process.StartGuard(guardScript, filepath.Dir(privateDir))
+		g.process = process.StartGuard(guardScript, filepath.Dir(privateDir))
 	}
 	g.plugins[group] = filepath.Base(privateDir)
 	g.sendPlugins()
@@ -38,7 +38,7 @@ func (g *guard) remove(group int) {
 	defer g.mu.Unlock()
 	delete(g.plugins, group)
 	if len(g.plugins) == 0 {
-		g.shell.Stop()
+		g.process.Stop()
 		return
 	}
 	g.sendPlugins()
@@ -49,5 +49,5 @@ func (g *guard) sendPlugins() {
 	for group, dir := range g.plugins {
 		fmt.Fprintf(&line, "%d:%s ", group, dir)
 	}
-	g.shell.Tell(line.String())
+	g.process.Tell(line.String())
 }

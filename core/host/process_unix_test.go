@@ -33,7 +33,7 @@ func wantGone(t *testing.T, privateDir string, pids ...string) {
 func TestCloseEndsAStoppedPluginAndItsChildren(t *testing.T) {
 	plugin := mustStart(t, acting("loader"), sdk.KindLoader, "acme")
 	report := mustLoad(t, plugin, "report")
-	guard := strconv.Itoa(plugin.process.guard.shell.Process.Pid)
+	guard := strconv.Itoa(plugin.process.guard.process.Shell.Process.Pid)
 	if err := plugin.process.cmd.Process.Signal(syscall.SIGSTOP); err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +51,7 @@ func TestOneGuardEndsEveryPluginThatIsLeft(t *testing.T) {
 		plugins, reports = append(plugins, plugin), append(reports, mustLoad(t, plugin, "report"))
 	}
 	plugins[0].Close()
-	h.guard.input.Close() // as the host's death would
+	h.guard.process.Input.Close() // as the host's death would
 	for _, report := range reports {
 		testkit.WantEnded(t, report["pid"], report["child"])
 	}

@@ -9,8 +9,9 @@ import (
 // Guard is a shell that tidies up if mcpipe is killed. Unlike Linux's parent-death signal it works on macOS,
 // and it reaches the program behind `sh -c` or `npx`. On Windows the job object does this work, and a Guard does nothing.
 type Guard struct {
-	shell *Cmd
-	input io.Writer
+	// Both are nil if there is no shell.
+	Shell *Cmd
+	Input io.WriteCloser
 }
 
 // StartGuard runs a script whose input ends only when mcpipe dies.
@@ -29,20 +30,20 @@ func StartGuard(script string, args ...string) Guard {
 	if _, err := shell.StartFamily(Options{Detached: true}); err != nil {
 		return Guard{}
 	}
-	return Guard{shell: shell, input: input}
+	return Guard{Shell: shell, Input: input}
 }
 
 // Tell gives the script a line of input.
 func (g Guard) Tell(line string) {
-	if g.shell != nil {
-		_, _ = io.WriteString(g.input, line+"\n") // It fails only if someone else ended the shell.
+	if g.Shell != nil {
+		_, _ = io.WriteString(g.Input, line+"\n") // It fails only if someone else ended the shell.
 	}
 }
 
 // Stop ends the shell before its script does anything.
 func (g Guard) Stop() {
-	if g.shell != nil {
-		_ = g.shell.Process.Kill()
-		_ = g.shell.Wait()
+	if g.Shell != nil {
+		_ = g.Shell.Process.Kill()
+		_ = g.Shell.Wait()
 	}
 }
