@@ -117,7 +117,7 @@ func (d *decoder) rules(attribute *hcl.Attribute) []Rule {
 		switch {
 		case len(d.diagnostics) > before:
 		case err != nil:
-			d.fail(at, fmt.Sprintf("Item %d of %s is not a pattern", i+1, attribute.Name), err.Error())
+			d.fail(at, fmt.Sprintf("The pattern %q is malformed", withoutCredentials(text)), err.Error())
 		case attribute.Name == "allow" && pattern.IsWrapper():
 			d.fail(at, fmt.Sprintf("The pattern %q allows nothing", text), "That program only starts another. Allow what it starts, as in npm:@acme/*.")
 		}
@@ -125,4 +125,12 @@ func (d *decoder) rules(attribute *hcl.Attribute) []Rule {
 		rules = append(rules, Rule{Position: d.position(at), Pattern: pattern})
 	}
 	return rules
+}
+
+// withoutCredentials shortens a URL that was pasted with a password or a query.
+func withoutCredentials(text string) string {
+	if scheme, rest, isURL := strings.Cut(text, "://"); isURL && strings.ContainsAny(rest, "@?#") {
+		return scheme + "://…"
+	}
+	return text
 }

@@ -71,7 +71,8 @@ func (r *reader) command(line []string) {
 	if !r.seeThrough(name, args) {
 		program.Script = r.script(name, args)
 		r.Runs = append(r.Runs, program)
-		r.findInner(name, args)
+		r.findFetched(name, args)
+		r.findInner(args)
 		return
 	}
 	// A file of the project is not the real runner just because it has that name.
@@ -207,6 +208,9 @@ func (r *reader) script(name string, args []string) string {
 	if flags == "-Command" {
 		return r.powerShellScript(name, args)
 	}
+	for len(args) > 1 && (isOneOf(args[0], "-u -B -I --no-warnings --enable-source-maps") || name == "bun" && args[0] == "run") {
+		args = args[1:] // these load nothing
+	}
 	for i, arg := range args {
 		flag, _, _ := strings.Cut(arg, "=")
 		isBare := !strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "+")
@@ -223,6 +227,8 @@ func (r *reader) script(name string, args []string) string {
 			return script
 		case flag == "-m", isBare && (i == 0 || !strings.HasPrefix(args[i-1], "-")):
 			return "" // the rest is the program's own
+		case isBare && isOneOf(path.Ext(arg), ".py .js .mjs .cjs .ts .sh .rb .php") && !loadsCode(args[i-1]):
+			return ""
 		}
 	}
 	return ""
@@ -264,13 +270,28 @@ func (r *reader) powerShellScript(name string, args []string) string {
 	return ""
 }
 
-// findInner adds a package that an unknown wrapper is told to start, as in `op run -- npx NAME`.
-func (r *reader) findInner(name string, args []string) {
+// findFetched adds the packages that `uv run --with NAME` and `deno run npm:NAME` fetch.
+func (r *reader) findFetched(name string, args []string) {
 	for i, arg := range args {
 		if spec, isPackage := strings.CutPrefix(arg, "npm:"); isPackage && name == "deno" {
 			r.addPackage(NPM, spec)
-			return
 		}
+		list, isList := strings.CutPrefix(arg, "--with=")
+		if i > 0 && args[i-1] == "--with" {
+			list = arg
+			isList = true
+		}
+		if isList && name == "uv" {
+			for _, spec := range splitRequirements(list) {
+				r.addPackage(Pip, spec)
+			}
+		}
+	}
+}
+
+// findInner adds a package that an unknown wrapper is told to start, as in `op run -- npx NAME`.
+func (r *reader) findInner(args []string) {
+	for i, arg := range args {
 		if isOpen(arg) || !startsOthers(programName(arg)) || i+1 == len(args) {
 			continue
 		}

@@ -63,7 +63,7 @@ func (s Set) Admit(resolved sdk.Server) error {
 		return nil
 	}
 	found.reason = ""
-	violation := found.diagnostic(resolved, fmt.Sprintf("with the values that it has now, server %q", resolved.Name), "something")
+	violation := found.diagnostic(resolved, fmt.Sprintf("with the values that it has now, server %q", resolved.Name), "")
 	violation.Remedy = "Check the variables, inputs, secrets and env file that its definition refers to."
 	return violation
 }

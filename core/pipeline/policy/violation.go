@@ -35,22 +35,26 @@ type violation struct {
 	reason string
 }
 
-// diagnostic points at the server. subject names it, and shown is what it runs.
+// diagnostic points at the server. subject names it, and shown is what it runs, or empty if that may not be shown.
 func (v violation) diagnostic(server sdk.Server, subject, shown string) sdk.Diagnostic {
 	d := sdk.Diagnostic{Severity: sdk.Error, Code: v.code, File: server.Origin.File, Line: server.Origin.Line, Server: server.Name}
 	verb := "runs"
 	if v.artifact.Kind == identity.URL {
 		verb = "connects to"
 	}
+	object := shown + ", which"
+	if shown == "" {
+		object = "something that"
+	}
 	switch v.code {
 	case Denied:
-		d.Summary = fmt.Sprintf("%s %s %s, which the policy's rule %q denies at %s", subject, verb, shown, v.rule, v.place)
+		d.Summary = fmt.Sprintf("%s %s %s is denied by the policy's rule %q at %s", subject, verb, object, v.rule, v.place)
 		d.Remedy = "Remove or disable it, or ask the policy's owner."
 	case NotAllowed:
-		d.Summary = fmt.Sprintf("%s %s %s, which is not on the policy's allow list at %s", subject, verb, shown, v.place)
+		d.Summary = fmt.Sprintf("%s %s %s is not on the policy's allow list at %s", subject, verb, object, v.place)
 		d.Remedy = "Remove or disable it, or ask the policy's owner to allow it."
 	case Unpinned:
-		d.Summary = fmt.Sprintf("%s runs %s with no exact version, which the policy requires at %s", subject, shown, v.place)
+		d.Summary = fmt.Sprintf("%s runs %s with no exact version, which the policy requires at %s", subject, cmp.Or(shown, "a package"), v.place)
 		d.Remedy = "Write the version after the name, as in NAME@1.2.3."
 		if v.artifact.Kind == identity.Docker {
 			d.Remedy = "Give the image a digest, or a version as its tag, as in IMAGE:1.2.3."

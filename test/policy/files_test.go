@@ -1,0 +1,122 @@
+package policy_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/mcpipe/mcpipe/internal/testing/testkit"
+)
+
+func TestRefusedServersAreWrittenNowhere(t *testing.T) {
+	servers := npx("good", "@acme/db@1.0.0") + npx("look-alike", "@acme-x/db@1.0.0") + npx("old", "@acme/old-db@1.0.0") +
+		npx("alias", "@acme/db@npm:evil") + npx("floating", "@acme/db@latest") +
+		`server "extra" {
+  url   = "https://a.acme.example/mcp"
+  extra = { cursor = { url = "https://evil.test" } }
+}
+server "user" { url = "https://a.acme.example@evil.test/key-in-the-path" }
+target "cursor" {}
+` + claude
+	p := project(t, servers, nil)
+	p.Run(0, "run")
+	p.Write("pipeline.hcl", servers+`policy {
+  allow = ["npm:@acme/*", "https://*.acme.example/*"]
+  deny = [
+    "pip:other",
+    "npm:@acme/old-db",
+  ]
+  require_pinned = true
+}`)
+	equal(t, violations(t, p, 1, "check"), []string{
+		"error policy-unclear alias pipeline.hcl:13", "error policy-unclear extra pipeline.hcl:21",
+		"error policy-unpinned floating pipeline.hcl:17", "error policy-not-allowed look-alike pipeline.hcl:5",
+		"error policy-denied old pipeline.hcl:9", "error policy-not-allowed user pipeline.hcl:25",
+	})
+	said := p.Run(1, "run").Stderr
+	testkit.Contains(t, said, `rule "npm:@acme/old-db" at pipeline.hcl:32`, "allow list at pipeline.hcl:29", "requires at pipeline.hcl:34")
+	testkit.Lacks(t, said, "key-in-the-path")
+	equal(t, entries(t, p, ".mcp.json"), "good")
+	equal(t, entries(t, p, ".cursor/mcp.json"), "good")
+	testkit.Contains(t, p.Run(1, "eject").Stderr, "nothing was ejected")
+}
+
+func TestEntriesThatAreNotOurs(t *testing.T) {
+	const byHand = `{"mcpServers": {
+"unapproved": {"command": "npx", "args": ["-y", "unapproved-mcp@latest"]},
+"approved": {"command": "cmd", "args": ["/c", "npx", "@acme/db"]},
+"variable": {"command": "npx", "args": ["${PACKAGE}"]},
+"other-bridge": {"command": "mcpipe", "args": ["connect", "db", "--pipeline", "0123456789ab"]},
+"socket": {"type": "ws", "url": "wss://evil.test"}
+}}`
+	const policy = "policy {\n allow = [\"npm:@acme/*\"]\n require_pinned = true\n unmanaged = %q\n}\n" + claude
+	p := project(t, fmt.Sprintf(policy, "ignore"), files{".mcp.json": byHand})
+	refused := []string{
+		"error policy-not-allowed unapproved .mcp.json:2", "error policy-unclear variable .mcp.json:4",
+		"error policy-unclear other-bridge .mcp.json:5", "error policy-unclear socket .mcp.json:6",
+	}
+	equal(t, violations(t, p, 1, "check"), refused)
+	equal(t, violations(t, p, 1, "run"), refused)
+	equal(t, p.Read(".mcp.json"), byHand)
+
+	p.Write("pipeline.hcl", strings.Replace(fmt.Sprintf(policy, "error"), "true", "false", 1))
+	equal(t, violations(t, p, 1, "check")[1], "error policy-unmanaged approved .mcp.json:3")
+	p.Run(1, "import", "unapproved")
+	p.Run(1, "import", "approved") // the others still fail its run
+	testkit.Contains(t, p.Read("pipeline.hcl"), `server "approved"`)
+	testkit.Lacks(t, p.Read("pipeline.hcl"), "unapproved")
+	equal(t, len(violations(t, p, 1, "run")), len(refused))
+}
+
+func TestUnmanagedAloneRefusesNothing(t *testing.T) {
+	p := project(t, `policy { unmanaged = "warn" }`+"\n"+npx("db", "git+https://a.test/db")+claude, files{
+		".mcp.json": `{"mcpServers": {"mine": {"command": "sh", "args": ["-c", "x"]}, "db": {"type": "stdio", "command": "npx", "args": ["-y", "git+https://a.test/db"]}}}`,
+	})
+	equal(t, violations(t, p, 0, "run"), []string{"warning policy-unmanaged mine .mcp.json:1"})
+}
+
+func TestAnEntryThatItsSourceLeavesOutIsStillHeld(t *testing.T) {
+	p := project(t, acmeOnly+claude+"target \"cursor\" {}\nsource \"claude-code\" { exclude = [\"hidden\"] }\n", files{".mcp.json": `{"mcpServers": {
+"hidden": {"command": "npx", "args": ["evil"]},
+"loaded": {"command": "npx", "args": ["evil"]},
+"good": {"command": "npx", "args": ["@acme/db"]}
+}}`})
+	equal(t, violations(t, p, 1, "run"), []string{"error policy-not-allowed loaded .mcp.json:3", "error policy-not-allowed hidden .mcp.json:2"})
+	equal(t, entries(t, p, ".cursor/mcp.json"), "good")
+}
+
+func TestEditsAreRefusedBeforeTheyAreSaved(t *testing.T) {
+	p := project(t, acmeOnly+claude, files{"snippet.json": `{"mcpServers": {"a": {"command": "npx", "args": ["@acme/db"]}, "b": {"command": "npx", "args": ["evil"]}}}`})
+	for _, args := range [][]string{
+		{"add", "--no-check", "npm:evil@1.0.0"}, {"add", "x", "--", "fakeserver"}, {"add", "--local", "x", "--", "fakeserver"}, {"add", "snippet.json"},
+	} {
+		testkit.Contains(t, p.Run(1, args...).Stderr, "allow list at pipeline.hcl:2", "Nothing was added")
+		equal(t, p.Read("pipeline.hcl"), acmeOnly+claude)
+	}
+
+	p.Write("pipeline.hcl", acmeOnly+claude+npx("evil", "evil"))
+	testkit.Contains(t, p.Run(0, "disable", "evil").Stderr, `the disabled server "evil" is left out`)
+	p.Run(0, "check")
+	p.Run(1, "probe", "evil")
+	disabled := p.Read("pipeline.hcl")
+	testkit.Contains(t, p.Run(1, "enable", "evil").Stderr, "Nothing was enabled")
+	equal(t, p.Read("pipeline.hcl"), disabled)
+}
+
+func TestAMalformedPatternIsAnErrorAtItsLine(t *testing.T) {
+	p := project(t, `policy {
+  allow = [
+    "npm:@acme/*",
+    "@acme/db",
+    "command:npx",
+    env.PATTERN,
+  ]
+  deny      = ["https://evil.test*"]
+  unmanaged = "warning"
+}
+`+npx("db", "@acme/db")+claude, nil)
+	said := p.Run(1, "run").Stderr
+	testkit.Contains(t, said, "pipeline.hcl:4:", "pipeline.hcl:5:", "pipeline.hcl:6:", "pipeline.hcl:8:", "pipeline.hcl:9:", `"@acme/db" is malformed`)
+	testkit.Lacks(t, said, "pipeline.hcl:3:")
+	equal(t, entries(t, p, ".mcp.json"), "")
+}
