@@ -21,5 +21,8 @@ func (r *Result) release() error {
 			Severity: sdk.Warning, Summary: "without mcpipe, " + emit.Subject(pinned) + " no longer held to pinned tools",
 		})
 	}
+	if r.policySet().Restricts() {
+		r.Diagnostics = append(r.Diagnostics, sdk.Diagnostic{Severity: sdk.Warning, Summary: "without mcpipe, nothing holds the servers to the policy"})
+	}
 	return nil
 }

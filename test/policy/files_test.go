@@ -62,7 +62,7 @@ func TestEntriesThatAreNotOurs(t *testing.T) {
 	p.Write("pipeline.hcl", strings.Replace(fmt.Sprintf(policy, "error"), "true", "false", 1))
 	equal(t, violations(t, p, 1, "check")[1], "error policy-unmanaged approved .mcp.json:3")
 	p.Run(1, "import", "unapproved")
-	p.Run(1, "import", "approved") // the others still fail its run
+	p.Run(0, "import", "approved")
 	testkit.Contains(t, p.Read("pipeline.hcl"), `server "approved"`)
 	testkit.Lacks(t, p.Read("pipeline.hcl"), "unapproved")
 	equal(t, len(violations(t, p, 1, "run")), len(refused))

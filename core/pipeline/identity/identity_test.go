@@ -261,3 +261,26 @@ func TestMalformedPatterns(t *testing.T) {
 		}
 	}
 }
+
+// FuzzOf checks that any line gets an answer: what runs, or why that cannot be told yet.
+func FuzzOf(f *testing.F) {
+	f.Add("cmd /c npx -y mcp-remote@1.0.0 https://a.test/$", "https://*.test/*")
+	f.Add("env A=b uvx --with a,b[c] --from db==1 db", "pip:db==1.*")
+	f.Add("op run -- docker run -ie A h:1/a:b@sha256:0", "docker:*/a")
+	f.Add("python -u ./a.py -c x", "command:./*")
+	f.Fuzz(func(t *testing.T, line, text string) {
+		if strings.TrimSpace(line) == "" {
+			return
+		}
+		id := Of(serverOf(line), testFolders())
+		if len(id.Runs) == 0 && id.Doubt == nil && !id.Open {
+			t.Fatalf("%q runs nothing, so it would pass every allow list", line)
+		}
+		pattern, err := ParsePattern(text, testFolders())
+		for _, a := range id.Runs {
+			if err == nil && pattern.Allows(a) == Yes && pattern.Denies(a) == No {
+				t.Fatalf("%q allows %s, and does not deny it", text, a)
+			}
+		}
+	})
+}
