@@ -35,6 +35,9 @@ type Diagnostic struct {
 	Obstacle Obstacle `json:"-"`
 }
 
+// AmbiguousEntry is a loader's [Diagnostic.Code] for an entry that its client may read as another server. No policy allows one.
+const AmbiguousEntry = "ambiguous-entry"
+
 func (d Diagnostic) Error() string {
 	switch {
 	case d.File == "":

@@ -42,9 +42,10 @@ func (l *Loaded) Violation(server sdk.Server) *sdk.Diagnostic {
 	return l.policySet().Check(server).Violation
 }
 
-// EntryViolation is [Loaded.Violation] for an entry of a client's file that is not mcpipe's. Only allow and deny hold for it.
+// EntryViolation is [Loaded.Violation] for an entry of a client's file that is not mcpipe's. Only allow and deny hold for it,
+// and they hold for a disabled one too, as not every client heeds that field.
 func (l *Loaded) EntryViolation(entry sdk.Server) *sdk.Diagnostic {
-	if entry.Disabled || l.isOwnBridge(entry) {
+	if l.isOwnBridge(entry) {
 		return nil
 	}
 	return l.policySet().CheckEntry(entry)

@@ -18,7 +18,7 @@ type Unmanaged struct {
 	Servers []sdk.Server
 	// OfSources holds the entries that a source reads there. The client runs them whatever the pipeline makes of them.
 	OfSources []sdk.Server
-	// Skipped holds the name and the place of each entry that the loader could make no server of.
+	// Skipped holds the name and the place of each entry that the loader could make no server of, or is not sure of.
 	Skipped []sdk.Server
 	// Diagnostics are about the whole file, our entries included.
 	Diagnostics sdk.Diagnostics
@@ -80,11 +80,12 @@ func holdsOnlyLists(target *emit.Target) bool {
 	return target.IsManaged() && slices.ContainsFunc(target.Documents[0].Entries, func(entry sdk.Entry) bool { return entry.Auxiliary })
 }
 
-// skippedEntries goes by the warnings about servers that are not in the result.
+// skippedEntries goes by the warnings about servers that are ambiguous, or not in the result.
 func skippedEntries(loaded sdk.LoadResult) (skipped []sdk.Server) {
 	for _, d := range loaded.Diagnostics {
 		isNamed := func(server sdk.Server) bool { return server.Name == d.Server }
-		if d.Server != "" && d.Severity != sdk.Note && !slices.ContainsFunc(loaded.Servers, isNamed) && !slices.ContainsFunc(skipped, isNamed) {
+		isMissing := d.Server != "" && d.Severity != sdk.Note && !slices.ContainsFunc(loaded.Servers, isNamed)
+		if (isMissing || d.Code == sdk.AmbiguousEntry) && !slices.ContainsFunc(skipped, isNamed) {
 			skipped = append(skipped, sdk.Server{Name: d.Server, Origin: sdk.Origin{File: d.File, Line: d.Line}})
 		}
 	}

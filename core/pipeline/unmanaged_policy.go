@@ -31,7 +31,8 @@ func (r *Result) checkForeignEntries(ctx context.Context, env Env) (diagnostics 
 		}
 		written := r.plannedEntries(path)
 		for i, entry := range slices.Concat(file.Servers, file.OfSources) {
-			if written[entry.Name] || r.isOwnBridge(entry) || r.isReported(entry) {
+			isAmbiguous := slices.ContainsFunc(file.Skipped, func(other sdk.Server) bool { return other.Name == entry.Name })
+			if isAmbiguous || written[entry.Name] || r.isOwnBridge(entry) || r.isReported(entry) {
 				continue
 			}
 			env.Secrets.Learn(entry)

@@ -27,6 +27,7 @@ func (r *Reading) readConnection() {
 	case len(command) > 0:
 		if url != "" {
 			r.Warn("it has both a command and a url; the command wins", "Remove one of them.")
+			r.diagnostics[len(r.diagnostics)-1].Code = sdk.AmbiguousEntry
 			r.Take(r.Keys.Headers)
 		}
 		r.readStdio(r.splitCommand(command))

@@ -47,13 +47,16 @@ func TestEntriesThatAreNotOurs(t *testing.T) {
 "approved": {"command": "cmd", "args": ["/c", "npx", "@acme/db"]},
 "variable": {"command": "npx", "args": ["${PACKAGE}"]},
 "other-bridge": {"command": "mcpipe", "args": ["connect", "db", "--pipeline", "0123456789ab"]},
-"socket": {"type": "ws", "url": "wss://evil.test"}
+"socket": {"type": "ws", "url": "wss://evil.test"},
+"both": {"type": "http", "url": "https://evil.test", "command": "npx", "args": ["@acme/db"]},
+"off": {"command": "npx", "args": ["evil"], "disabled": true}
 }}`
 	const policy = "policy {\n allow = [\"npm:@acme/*\"]\n require_pinned = true\n unmanaged = %q\n}\n" + claude
 	p := project(t, fmt.Sprintf(policy, "ignore"), files{".mcp.json": byHand})
 	refused := []string{
 		"error policy-not-allowed unapproved .mcp.json:2", "error policy-unclear variable .mcp.json:4",
-		"error policy-unclear other-bridge .mcp.json:5", "error policy-unclear socket .mcp.json:6",
+		"error policy-unclear other-bridge .mcp.json:5", "error policy-not-allowed off .mcp.json:8",
+		"error policy-unclear socket .mcp.json:6", "error policy-unclear both .mcp.json:7",
 	}
 	equal(t, violations(t, p, 1, "check"), refused)
 	equal(t, violations(t, p, 1, "run"), refused)

@@ -36,12 +36,8 @@ func (s Set) Check(server sdk.Server) Verdict {
 	if !s.Restricts() {
 		return Verdict{}
 	}
-	id := identity.Of(server, s.Folders)
-	if id.Doubt == nil {
-		id.Doubt = extraDoubt(server)
-	}
 	subject := fmt.Sprintf("server %q", server.Name)
-	found, open := s.judge(id)
+	found, open := s.judge(s.identify(server))
 	if found == nil && open != nil {
 		// A default is what every teammate gets who has not set the variable.
 		subject = fmt.Sprintf("with its defaults, server %q", server.Name)
@@ -70,12 +66,12 @@ func (s Set) Admit(resolved sdk.Server) error {
 
 // CheckEntry holds an entry that is not mcpipe's to allow and deny. No later check sees it, so a reference may not decide.
 func (s Set) CheckEntry(entry sdk.Server) *sdk.Diagnostic {
-	return s.checkForeign(entry, identity.Of(entry, s.Folders))
+	return s.checkForeign(entry, s.identify(entry))
 }
 
 // CheckUnread is for such an entry of which only the name and the place are known. Its client may still run it.
 func (s Set) CheckUnread(entry sdk.Server) *sdk.Diagnostic {
-	doubt := &identity.Doubt{Cause: identity.Malformed, Reason: "mcpipe cannot read it as a server"}
+	doubt := &identity.Doubt{Cause: identity.Malformed, Reason: "it is neither plainly a command nor plainly an http or https URL"}
 	return cmp.Or(s.checkForeign(entry, identity.Identity{Doubt: doubt}), s.Unmanaged(entry))
 }
 
@@ -92,6 +88,9 @@ func (s Set) checkForeign(entry sdk.Server, id identity.Identity) *sdk.Diagnosti
 		return nil
 	}
 	diagnostic := found.diagnostic(entry, fmt.Sprintf("the entry %q", entry.Name), s.show(found.artifact))
+	if found.code != Unclear {
+		diagnostic.Remedy = "Remove it, or ask the policy's owner to allow it."
+	}
 	diagnostic.Remedy = "mcpipe did not write this entry, and leaves it there. " + diagnostic.Remedy
 	return &diagnostic
 }
@@ -172,9 +171,18 @@ func checkPinned(p config.Policy, id identity.Identity) (found *violation, undec
 	return nil, false
 }
 
+func (s Set) identify(server sdk.Server) identity.Identity {
+	id := identity.Of(server, s.Folders)
+	id.Doubt = cmp.Or(id.Doubt, extraDoubt(server))
+	return id
+}
+
 // extraDoubt finds an extra field that would replace what was checked, since those are written over an entry.
 func extraDoubt(server sdk.Server) *identity.Doubt {
-	deciding := []string{"command", "cmd", "args", "cwd", "env", "envs", "environment", "url", "uri", "httpurl", "serverurl"}
+	deciding := []string{"command", "cmd", "args", "url", "uri", "httpurl", "serverurl"}
+	if len(server.Command) > 0 {
+		deciding = append(deciding, "cwd", "env", "envs", "environment")
+	}
 	for _, target := range slices.Sorted(maps.Keys(server.Extra)) {
 		var fields map[string]json.RawMessage
 		_ = json.Unmarshal(server.Extra[target], &fields) // normalize has checked it
