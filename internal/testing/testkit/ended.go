@@ -1,11 +1,7 @@
 package testkit
 
 import (
-	"bytes"
-	"os"
-	"runtime"
 	"strconv"
-	"syscall"
 	"testing"
 	"time"
 )
@@ -26,15 +22,4 @@ func WantEnded(tb testing.TB, pids ...string) {
 			time.Sleep(10 * time.Millisecond)
 		}
 	}
-}
-
-func running(pid int) bool {
-	process, err := os.FindProcess(pid)
-	if err != nil {
-		return false
-	}
-	defer process.Release() //nolint:errcheck // Nothing can be done about it.
-	// In a container nobody may collect an orphan that has ended.
-	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	return runtime.GOOS == "windows" || process.Signal(syscall.Signal(0)) == nil && !bytes.Contains(stat, []byte(") Z "))
 }

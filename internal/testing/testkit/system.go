@@ -3,6 +3,7 @@ package testkit
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -21,12 +22,18 @@ func SkipUnderWine(tb testing.TB, gap string) {
 	}
 }
 
-// NeedGit skips the test where there is no git, as under Wine.
+// NeedGit skips the test where there is no git.
 func NeedGit(tb testing.TB) {
 	tb.Helper()
 	if _, err := exec.LookPath("git"); err != nil {
 		tb.Skip("git is not installed")
 	}
+}
+
+// NeedOwnGit skips a test that reads the paths which git prints or stores. Under Wine those are Linux's.
+func NeedOwnGit(tb testing.TB) {
+	tb.Helper()
+	SkipUnderWine(tb, "has no git of its own")
 }
 
 // Symlink makes a symbolic link. Windows lets only some users do so, and there a failure skips the test.
@@ -40,6 +47,35 @@ func Symlink(tb testing.TB, target, link string) {
 	if err != nil {
 		tb.Fatal(err)
 	}
+}
+
+// NeedInterrupt skips the test where [Interrupt] cannot work.
+func NeedInterrupt(tb testing.TB) {
+	tb.Helper()
+	SkipUnderWine(tb, "sends no Ctrl-Break")
+}
+
+// Install puts a program at a path, to which Windows adds ".exe", and returns the file's name.
+func Install(tb testing.TB, program, path string) string {
+	tb.Helper()
+	if runtime.GOOS == "windows" {
+		path += ".exe"
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		tb.Fatal(err)
+	}
+	// A link is cheaper, but Windows removes no name of a file that another test is running.
+	if runtime.GOOS != "windows" && os.Link(program, path) == nil {
+		return path
+	}
+	content, err := os.ReadFile(program)
+	if err == nil {
+		err = os.WriteFile(path, content, 0o755)
+	}
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return path
 }
 
 // WantPrivate fails the test unless only its owner can read a file.
