@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -42,7 +43,8 @@ func Since(ctx context.Context, snapshot Snapshot) (<-chan struct{}, error) {
 	if err != nil {
 		return nil, fmt.Errorf("watching files: %w", err)
 	}
-	w := &watcher{notifier: notifier, last: maps.Clone(snapshot)}
+	w := &watcher{notifier: notifier, last: maps.Clone(snapshot), touched: make(chan struct{}, 1)}
+	go w.listen()
 	if err := w.subscribe(); err != nil {
 		notifier.Close()
 		return nil, err
@@ -56,20 +58,24 @@ type watcher struct {
 	notifier *fsnotify.Watcher
 	last     Snapshot
 	// relevant holds the paths whose events matter: the files, their link targets and the folders above.
-	relevant map[string]bool
+	relevant sync.Map
+	// contents holds the paths that, if they are folders, change with each event in them.
+	contents sync.Map
+	// touched says that a file may have changed.
+	touched chan struct{}
 }
 
 // subscribe watches folders, not files: editors save by renaming a new file over the old one.
 func (w *watcher) subscribe() (failure error) {
-	w.relevant = map[string]bool{}
 	for path := range w.last {
+		w.contents.Store(path, true)
 		paths := []string{path}
 		if target, err := filepath.EvalSymlinks(path); err == nil && target != path {
 			paths = append(paths, target)
 		}
 		for _, path := range paths {
-			for above := path; !w.relevant[above]; above = filepath.Dir(above) {
-				w.relevant[above] = true
+			for above := path; !has(&w.relevant, above); above = filepath.Dir(above) {
+				w.relevant.Store(above, true)
 			}
 			for _, folder := range []string{nearestFolder(path), nearestFolder(filepath.Dir(path))} {
 				if err := w.notifier.Add(folder); err != nil && !os.IsNotExist(err) && !os.IsPermission(err) {
@@ -79,6 +85,35 @@ func (w *watcher) subscribe() (failure error) {
 		}
 	}
 	return failure
+}
+
+func has(set *sync.Map, path string) bool {
+	_, found := set.Load(path)
+	return found
+}
+
+// listen has a goroutine to itself: on Windows, adding a folder waits until every earlier event has been taken.
+func (w *watcher) listen() {
+	for open := true; open; {
+		var event fsnotify.Event
+		select {
+		case event, open = <-w.notifier.Events:
+			name := filepath.Clean(event.Name)
+			if !has(&w.relevant, name) && !has(&w.contents, filepath.Dir(name)) {
+				continue
+			}
+		case _, open = <-w.notifier.Errors: // events were lost
+		}
+		notify(w.touched)
+	}
+}
+
+// notify sends, unless an earlier notice is still waiting.
+func notify(notices chan<- struct{}) {
+	select {
+	case notices <- struct{}{}:
+	default:
+	}
 }
 
 func nearestFolder(path string) string {
@@ -99,20 +134,12 @@ func (w *watcher) run(ctx context.Context, changes chan<- struct{}) {
 		select {
 		case <-ctx.Done():
 			return
-		case event := <-w.notifier.Events:
-			name := filepath.Clean(event.Name)
-			if _, inWatchedFolder := w.last[filepath.Dir(name)]; inWatchedFolder || w.relevant[name] {
-				check.Reset(settle)
-			}
-		case <-w.notifier.Errors: // events were lost
+		case <-w.touched:
 			check.Reset(settle)
 		case <-check.C:
 			_ = w.subscribe() // folders come and go; the next event retries any that failed
 			if w.refresh() {
-				select {
-				case changes <- struct{}{}:
-				default:
-				}
+				notify(changes)
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 	"github.com/mcpipe/mcpipe/internal/watch"
 )
 
@@ -52,18 +53,32 @@ func TestAFileIsFollowedThroughItsLife(t *testing.T) {
 		t.Error("the same content or a neighbour counted as a change")
 	case <-time.After(400 * time.Millisecond):
 	}
-	must(t, os.RemoveAll(filepath.Join(dir, "a")))
-	expectChange(t, changes, "removing the folder")
-	write(t, path, "back")
-	expectChange(t, changes, "its return")
+	t.Run("and its folder's", func(t *testing.T) {
+		testkit.SkipUnderWine(t, "removes no folder that is open")
+		must(t, os.RemoveAll(filepath.Join(dir, "a")))
+		expectChange(t, changes, "removing the folder")
+		write(t, path, "back")
+		expectChange(t, changes, "its return")
+	})
+}
+
+func TestABusyNeighbourHoldsUpNothing(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "pipeline.hcl")
+	changes, err := watch.Since(t.Context(), watch.Take([]string{path}))
+	must(t, err)
+	for _, text := range []string{"first", "second"} {
+		write(t, path, text)
+		for start := time.Now(); time.Since(start) < 200*time.Millisecond; {
+			must(t, os.WriteFile(path+".log", nil, 0o644))
+		}
+		expectChange(t, changes, text)
+	}
 }
 
 func TestALinkIsFollowed(t *testing.T) {
 	target, link := filepath.Join(t.TempDir(), "target"), filepath.Join(t.TempDir(), "link")
 	write(t, target, "old")
-	if err := os.Symlink(target, link); err != nil {
-		t.Skip(err)
-	}
+	testkit.Symlink(t, target, link)
 	changes, err := watch.Since(t.Context(), watch.Take([]string{link}))
 	must(t, err)
 	for _, text := range []string{"new", "newer"} {
