@@ -9,7 +9,7 @@ import (
 // busyTimeout outlasts a reader or a virus scanner, but not a program that keeps the file open.
 const busyTimeout = 2 * time.Second
 
-// Retry repeats a rename or a removal for as long as Windows refuses it because the file is open.
+// Retry repeats a rename, a removal or an opening for as long as Windows refuses it because the file is open.
 func Retry(change func() error) error {
 	deadline := time.Now().Add(busyTimeout)
 	for {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpipe/mcpipe/internal/fetch"
 	"github.com/mcpipe/mcpipe/internal/process"
+	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
 	"github.com/mcpipe/mcpipe/sdk/track"
@@ -138,7 +139,7 @@ func (i installer) install(ctx context.Context, root, cacheDir string) error {
 		return err
 	}
 	final := filepath.Join(root, modulesDir)
-	if err := os.Rename(installed, final); err != nil && !isDir(final) { // another mcpipe may have been faster
+	if err := safefile.Rename(installed, final); err != nil && !isDir(final) { // another mcpipe may have been faster
 		return err
 	}
 	return nil

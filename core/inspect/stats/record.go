@@ -63,7 +63,11 @@ func (r Record) append(lines []byte) error {
 			return err
 		}
 	}
-	file, err := os.OpenFile(r.newer(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	var file *os.File
+	err := safefile.Retry(func() (err error) { // another process may be renaming it
+		file, err = os.OpenFile(r.newer(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -84,7 +88,7 @@ func (r Record) rotate() error {
 	if !mine || !r.isFull() {
 		return err
 	}
-	return os.Rename(r.newer(), r.older())
+	return safefile.Rename(r.newer(), r.older())
 }
 
 // Usage is what the record holds of a period.

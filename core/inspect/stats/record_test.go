@@ -43,10 +43,10 @@ func count(record Record, log *bytes.Buffer, tools ...string) {
 }
 
 func TestVersion1StillOpens(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("the fixture holds the hash of a Unix path")
-	}
 	record := Open(filepath.Join("testdata", "v1"), "/project/pipeline.hcl")
+	if runtime.GOOS == "windows" {
+		record.pipeline = "294fac233779" // the hash of that path as Unix spells it
+	}
 	listed := []probe.Tool{{Name: "query", Tokens: 10}, {Name: "drop", Tokens: 20}, {Name: "explain", Tokens: 30}, {Name: "hidden", Tokens: 40, Filtered: true}}
 	got := read(t, record, time.Time{}).Report(sdk.Server{Name: "db", ExcludeTools: []string{"hidden"}}, listed)
 	want := Server{

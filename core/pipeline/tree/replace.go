@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/mcpipe/mcpipe/internal/safefile"
 )
 
 // A folder is replaced by way of hidden neighbours, whose names end in these.
@@ -67,15 +69,15 @@ func Discard(dir string) {
 func Commit(dir string) error {
 	staged := beside(dir, newSuffix)
 	old := beside(dir, oldSuffix)
-	err := os.Rename(dir, old)
+	err := safefile.Rename(dir, old)
 	if errors.Is(err, fs.ErrNotExist) {
-		return os.Rename(staged, dir)
+		return safefile.Rename(staged, dir)
 	}
 	if err != nil {
 		return err
 	}
-	if err := os.Rename(staged, dir); err != nil {
-		return errors.Join(err, os.Rename(old, dir))
+	if err := safefile.Rename(staged, dir); err != nil {
+		return errors.Join(err, safefile.Rename(old, dir))
 	}
 	return Remove(old)
 }
@@ -83,10 +85,10 @@ func Commit(dir string) error {
 // Remove takes a folder away in one step, and then deletes it.
 func Remove(dir string) error {
 	gone := beside(dir, goneSuffix)
-	if err := os.Rename(dir, gone); err != nil {
+	if err := safefile.Rename(dir, gone); err != nil {
 		return err
 	}
-	return os.RemoveAll(gone)
+	return safefile.Retry(func() error { return os.RemoveAll(gone) })
 }
 
 // Leftovers lists what a killed process left among the folders in parent.
@@ -112,7 +114,7 @@ func Tidy(leftover string) error {
 	}
 	dir := filepath.Join(filepath.Dir(leftover), name)
 	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
-		return os.Rename(leftover, dir)
+		return safefile.Rename(leftover, dir)
 	}
 	return Remove(leftover)
 }
