@@ -166,6 +166,7 @@ func (c *cli) conclude(diagnostics sdk.Diagnostics) error {
 }
 
 // shortPath shows a path from the working folder if it is in the project, else from the home folder.
+// Such a path has slashes on every system, as in a pipeline and in what git prints.
 func (c *cli) shortPath(path string) string {
 	within := func(dir string) (string, bool) {
 		relative, err := filepath.Rel(dir, path)
@@ -174,11 +175,11 @@ func (c *cli) shortPath(path string) string {
 	if _, inProject := within(c.root); inProject && !c.global {
 		here, _ := config.WorkingFolder() // without it, the path stays absolute
 		if relative, _ := within(here); relative != "" && !strings.HasPrefix(relative, filepath.Join("..", "..", "..")) {
-			return relative
+			return filepath.ToSlash(relative)
 		}
 	}
 	if relative, inHome := within(c.env.Dirs.Home); inHome {
-		return filepath.Join("~", relative)
+		return filepath.ToSlash(filepath.Join("~", relative))
 	}
 	return path
 }

@@ -45,10 +45,12 @@ func (p Program) arguments(dir string) ([]string, error) {
 		return nil, errors.New("its command is empty")
 	}
 	program := p.Command[0]
+	lookPath := exec.LookPath
 	if filepath.Base(program) != program {
 		program = absolutePath(dir, program)
+		lookPath = func(path string) (string, error) { return process.LookPath(path, dir, nil) }
 	}
-	path, err := exec.LookPath(program)
+	path, err := lookPath(program)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%s does not exist", program)

@@ -2,6 +2,9 @@ package process
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -9,17 +12,17 @@ import (
 )
 
 // LookPath finds a program as a shell would in a folder and an environment, whose PATH need not be ours.
-// Not finding a bare name is [exec.ErrNotFound].
+// Not finding a bare name is [exec.ErrNotFound], and not finding a path is [fs.ErrNotExist].
 func LookPath(command, dir string, env []string) (string, error) {
 	dir, err := filepath.Abs(cmp.Or(dir, "."))
 	if err != nil {
 		return "", err
 	}
 	if filepath.IsAbs(command) {
-		return exec.LookPath(command)
+		return lookAt(command)
 	}
 	if command != "" && filepath.Base(command) != command {
-		return exec.LookPath(filepath.Join(dir, command))
+		return lookAt(filepath.Join(dir, command))
 	}
 	var path string
 	for _, pair := range env {
@@ -36,6 +39,18 @@ func LookPath(command, dir string, env []string) (string, error) {
 		}
 	}
 	return "", &exec.Error{Name: command, Err: exec.ErrNotFound}
+}
+
+// lookAt mends the error of [exec.LookPath] on Windows, which blames PATH for a missing file.
+func lookAt(path string) (string, error) {
+	program, err := exec.LookPath(path)
+	if !errors.Is(err, exec.ErrNotFound) {
+		return program, err
+	}
+	if _, err := os.Stat(path); err != nil {
+		return "", &exec.Error{Name: path, Err: fs.ErrNotExist}
+	}
+	return "", &exec.Error{Name: path, Err: errors.New("a program's name must end in .exe, .cmd or the like on Windows")}
 }
 
 // SameVariable reports whether two names mean one variable. Windows ignores their case.

@@ -113,7 +113,7 @@ func (f *File) Save(ctx context.Context, after *config.Pipeline) error {
 			Remedy: "If git tracks the file, run `git rm --cached` on it.",
 		}
 	}
-	if len(after.Text) == 0 && safefile.Real(after.Path) == after.Path {
+	if info, err := os.Lstat(after.Path); err == nil && info.Mode().IsRegular() && len(after.Text) == 0 {
 		return os.Remove(after.Path)
 	}
 	return safefile.Write(after.Path, after.Text, 0o600)

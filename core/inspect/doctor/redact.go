@@ -48,5 +48,9 @@ func (d *Doctor) shortPath(path string) string {
 	if d.Planned != nil && emit.Inside(d.Planned.Config.Root, path) {
 		path, _ = filepath.Rel(d.Planned.Config.Root, path) // Inside has just done so
 	}
-	return d.redact(path)
+	path = d.redact(path)
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.ToSlash(path)
 }

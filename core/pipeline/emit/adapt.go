@@ -7,11 +7,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/merge"
+	"github.com/mcpipe/mcpipe/core/pipeline/normalize"
 	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/core/secret"
 	"github.com/mcpipe/mcpipe/sdk"
@@ -141,6 +143,9 @@ func isPath(part sdk.Part) bool {
 
 // spellPaths makes text of the paths that the plugin is not to spell itself.
 func (j *job) spellPaths(server sdk.Server, absolute bool) sdk.Server {
+	if absolute && runtime.GOOS == "windows" {
+		server = server.MapValues(func(_ sdk.Field, _ string, value sdk.Value) sdk.Value { return backslashesAfterFolders(value) })
+	}
 	return mapParts(server, func(part sdk.Part) sdk.Value {
 		switch {
 		case part.Kind == sdk.PartLocalPath:
@@ -165,8 +170,8 @@ func HasRelativePath(server sdk.Server, root string) bool {
 		if _, assigned, found := strings.Cut(word, "="); found && strings.HasPrefix(word, "-") {
 			word = assigned
 		}
-		word = filepath.ToSlash(word)
-		if !isLiteral || filepath.IsAbs(word) || !strings.ContainsAny(word, "./") {
+		word = strings.ReplaceAll(word, `\`, "/") // on every system, so that all give one answer
+		if !isLiteral || normalize.IsRooted(word) || !strings.ContainsAny(word, "./") {
 			return false
 		}
 		if word == "." || word == ".." || strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../") {

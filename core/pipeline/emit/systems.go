@@ -129,3 +129,20 @@ func interpreterOf(program string) string {
 	}
 	return words[0]
 }
+
+// backslashesAfterFolders respells the path that follows a folder of this machine. What follows that path stays, as in "${home}/db:/data".
+func backslashesAfterFolders(value sdk.Value) sdk.Value {
+	value = slices.Clone(value)
+	for i := 1; i < len(value); i++ {
+		text := value[i].Text
+		if !isPath(value[i-1]) || value[i].Kind != sdk.PartText || !strings.HasPrefix(text, "/") {
+			continue
+		}
+		path, _, _ := strings.Cut(text, " /")
+		if end := strings.IndexAny(path, `:;,=?*"|<>`); end >= 0 {
+			path = path[:end]
+		}
+		value[i].Text = strings.ReplaceAll(path, "/", `\`) + text[len(path):]
+	}
+	return value
+}
