@@ -17,7 +17,8 @@ import (
 )
 
 func main() {
-	debug.SetGCPercent(200) // a bridge, or a check of an ordinary project, then needs no garbage collection
+	cobra.MousetrapHelpText = "" // or each start on Windows lists every process, to see whether Explorer is its parent
+	debug.SetGCPercent(200)      // a bridge, or a check of an ordinary project, then needs no garbage collection
 	if host.ServeBuiltin(os.Args[1:], builtinPlugins) {
 		return
 	}

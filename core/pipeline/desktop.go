@@ -14,13 +14,20 @@ import (
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
+// isUnattended reports whether this is a service or a CI job, beside which no desktop app runs.
+func isUnattended() bool {
+	if runtime.GOOS == "windows" {
+		return os.Getenv("SESSIONNAME") == ""
+	}
+	return os.Getenv("SHELL") == ""
+}
+
 // desktopAdvice warns of each desktop app that will not find the bridge, though this terminal does.
 // A shell's profile is slow, so it is run only for a target whose file has just changed.
 func (r *Result) desktopAdvice(ctx context.Context) (warnings sdk.Diagnostics) {
 	program := r.Config.BridgeCommand()[0]
 	found, err := exec.LookPath(program)
-	isUnattended := runtime.GOOS != "windows" && os.Getenv("SHELL") == ""
-	if err != nil || isUnattended {
+	if err != nil || isUnattended() {
 		return nil
 	}
 	var machine launch.Machine
