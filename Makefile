@@ -115,7 +115,7 @@ test/systems/node_modules: test/systems/package-lock.json
 
 # This needs Wine and MinGW's gcc. docs/systems.md says what it runs.
 test-windows: test/systems/node_modules
-	$(OFFLINE) scripts/wine.sh scripts/test-windows.sh
+	$(OFFLINE) scripts/test-windows.sh
 
 bench: bench-aims bench-run bench-probe bench-gateway bench-lazy bench-storybook
 

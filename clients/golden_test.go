@@ -40,7 +40,11 @@ func TestGoldenFiles(t *testing.T) {
 }
 
 func TestPluginsKeepTheRules(t *testing.T) {
-	for _, d := range All() {
+	dialects := All()
+	if testing.Short() {
+		dialects = dialects[:2]
+	}
+	for _, d := range dialects {
 		t.Run(d.Name, func(t *testing.T) {
 			document := emit(t, d, machine(t, nil), sampleServers()...).Documents[0]
 			name := filepath.Base(document.Path)

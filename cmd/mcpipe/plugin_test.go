@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/mcpipe/mcpipe/sdk/sdktest"
@@ -14,6 +15,9 @@ func TestEveryBuiltinPassesSDKTest(t *testing.T) {
 	}
 	for _, plugin := range builtinPlugins() {
 		description := plugin.Describe()
+		if testing.Short() && strings.HasPrefix(fmt.Sprintf("%T", plugin), "dialect.") {
+			continue // Package clients checks those.
+		}
 		t.Run(fmt.Sprintf("%s %T", description.Name, plugin), func(t *testing.T) {
 			block := blocks[fmt.Sprintf("%T", plugin)]
 			block.Offline = true

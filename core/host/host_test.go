@@ -198,7 +198,7 @@ func TestFinding(t *testing.T) {
 			t.Errorf("%s: got %#v", name, err)
 		}
 	}
-	for command, want := range map[string]string{"mcpipe-loader-planted": "is not on PATH", "./gone": "gone", "./mcpipe-loader-planted": "cannot start", "": "empty"} {
+	for command, want := range map[string]string{"mcpipe-loader-planted": "is not on PATH", "./gone": "gone does not exist", "./mcpipe-loader-planted": "cannot start", "": "empty"} {
 		h.Declared["acme"] = Declared{Command: []string{command}}
 		_, err := h.Start(t.Context(), sdk.KindLoader, "acme")
 		wantFailure(t, err, want)

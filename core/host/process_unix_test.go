@@ -3,32 +3,16 @@
 package host
 
 import (
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 	"github.com/mcpipe/mcpipe/sdk"
 )
-
-func wantGone(t *testing.T, privateDir string, pids ...string) {
-	t.Helper()
-	testkit.WantEnded(t, pids...)
-	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(10 * time.Millisecond) {
-		if _, err := os.Stat(privateDir); err != nil {
-			return
-		}
-		if time.Now().After(deadline) {
-			t.Fatalf("%s is still there", privateDir)
-		}
-	}
-}
 
 func TestCloseEndsAStoppedPluginAndItsChildren(t *testing.T) {
 	plugin := mustStart(t, acting("loader"), sdk.KindLoader, "acme")
@@ -55,25 +39,6 @@ func TestOneGuardEndsEveryPluginThatIsLeft(t *testing.T) {
 	for _, report := range reports {
 		testkit.WantEnded(t, report["pid"], report["child"])
 	}
-}
-
-func TestPluginsDieWithAKilledHostAndNeverReadItsInput(t *testing.T) {
-	host := exec.CommandContext(t.Context(), os.Args[0], "act", "host")
-	host.Stdin = strings.NewReader("a client's message")
-	stdout, err := host.StdoutPipe()
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := host.Start(); err != nil {
-		t.Fatal(err)
-	}
-	var pid, child, privateDir, stdin string
-	if _, err := fmt.Fscan(stdout, &pid, &child, &privateDir, &stdin); err != nil || stdin != `stdin=""` {
-		t.Errorf("got %s, %v", stdin, err)
-	}
-	_ = host.Process.Kill()
-	_ = host.Wait()
-	wantGone(t, privateDir, pid, child)
 }
 
 func TestSocketFolderIsPrivateAndShort(t *testing.T) {

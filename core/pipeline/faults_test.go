@@ -1,5 +1,3 @@
-//go:build unix
-
 package pipeline_test
 
 import (
@@ -10,7 +8,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/hashicorp/go-hclog"
@@ -22,8 +19,11 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/plan"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
 	"github.com/mcpipe/mcpipe/core/secret"
+	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/xdg"
 )
+
+const diedCode = 9
 
 // TestMain lets the test program be a plugin, or a run that is killed at a given step.
 func TestMain(m *testing.M) {
@@ -34,8 +34,7 @@ func TestMain(m *testing.M) {
 		left, _ := strconv.Atoi(os.Args[2])
 		if err := scratch(os.Args[3]).run(func(string) {
 			if left--; left < 0 {
-				_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
-				select {}
+				os.Exit(diedCode) // which, like a kill, runs nothing that was deferred
 			}
 		}); err != nil {
 			panic(err)
@@ -90,17 +89,26 @@ func must(t *testing.T, err error) {
 
 func newScratch(t *testing.T) scratch {
 	t.Setenv("FACTORY_HOME_OVERRIDE", "")
-	s := scratch(t.TempDir())
+	s := scratch(safefile.Real(t.TempDir()))
 	t.Setenv("HOME", s.path("home"))
+	t.Setenv("USERPROFILE", s.path("home"))
 	s.want(t, "first")
 	must(t, s.run(nil))
 	return s
 }
 
+// firstStep leaves a short run the last steps, at which some files are new and others old.
+func firstStep() int {
+	if testing.Short() {
+		return 4
+	}
+	return 0
+}
+
 // The pipeline changes again after the kill, and the next run is killed before its first write.
 // The one after that must still know the first one's entries to remove them.
 func TestKilledAtEveryStep(t *testing.T) {
-	for step, killed := 0, true; killed; step++ {
+	for step, killed := firstStep(), true; killed; step++ {
 		s := newScratch(t)
 		var old []string
 		for _, name := range clientFiles {
@@ -109,7 +117,7 @@ func TestKilledAtEveryStep(t *testing.T) {
 		s.want(t, "second")
 		cmd := exec.Command(os.Args[0], "die-at-step", strconv.Itoa(step), string(s))
 		output, _ := cmd.CombinedOutput()
-		killed = cmd.ProcessState.ExitCode() == -1
+		killed = cmd.ProcessState.ExitCode() == diedCode
 		if !killed && (!cmd.ProcessState.Success() || step != 7) {
 			t.Fatalf("the run ended by itself after %d steps, want 7: %s", step, output)
 		}

@@ -1,5 +1,3 @@
-//go:build unix
-
 package pipeline_test
 
 import (
@@ -7,6 +5,8 @@ import (
 	"os/exec"
 	"strconv"
 	"testing"
+
+	"github.com/mcpipe/mcpipe/internal/safefile"
 )
 
 func (s scratch) wantSkill(t *testing.T, name, body string) {
@@ -25,8 +25,9 @@ func (s scratch) names(t *testing.T, dir string) (names string) {
 }
 
 func newSkillScratch(t *testing.T) scratch {
-	s := scratch(t.TempDir())
+	s := scratch(safefile.Real(t.TempDir()))
 	t.Setenv("HOME", s.path("home"))
+	t.Setenv("USERPROFILE", s.path("home"))
 	s.write(t, "project/pipeline.hcl", "skills { path = \"skills\" }\ntarget \"codex\" {}\ntarget \"kiro\" { scope = \"user\" }\n")
 	s.wantSkill(t, "a", "old")
 	must(t, s.run(nil))
@@ -35,12 +36,12 @@ func newSkillScratch(t *testing.T) scratch {
 
 // The skill goes after the kill, so the next run must know both of its versions as ours.
 func TestSkillsAfterAKillAtEveryStep(t *testing.T) {
-	for step, killed := 0, true; killed; step++ {
+	for step, killed := firstStep(), true; killed; step++ {
 		s := newSkillScratch(t)
 		s.wantSkill(t, "a", "new")
 		cmd := exec.Command(os.Args[0], "die-at-step", strconv.Itoa(step), string(s))
 		output, _ := cmd.CombinedOutput()
-		killed = cmd.ProcessState.ExitCode() == -1
+		killed = cmd.ProcessState.ExitCode() == diedCode
 		if !killed && (!cmd.ProcessState.Success() || step != 6) {
 			t.Fatalf("the run ended by itself after %d steps, want 6: %s", step, output)
 		}

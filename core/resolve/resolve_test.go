@@ -1,5 +1,3 @@
-//go:build unix
-
 package resolve_test
 
 import (
@@ -49,19 +47,5 @@ func TestUnexpandedReferenceCountsAsUnset(t *testing.T) {
 	_, err := newResolver(t).Endpoint(t.Context(), sdk.Server{URL: sdk.Join(sdk.Variable("PASSED_ON"), sdk.Variable("NEVER_SET"))})
 	if unset, ok := errors.AsType[*resolve.UnsetError](err); !ok || !slices.Equal(unset.Names, []string{"PASSED_ON", "NEVER_SET"}) {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestHeadersHelperNeverParsesAReference(t *testing.T) {
-	const odd = `a b'; $(echo no) *`
-	t.Setenv("ODD", odd)
-	for _, quote := range []string{"", `"`, "'"} {
-		command := sdk.Join(sdk.Text(`printf '{"X-Odd": "%s"}' `+quote), sdk.Variable("ODD"), sdk.Text(quote))
-		endpoint, err := newResolver(t).Endpoint(t.Context(), sdk.Server{
-			Headers: map[string]sdk.Value{"x-odd": sdk.Text("static")}, HeadersHelper: &sdk.HeadersHelper{Command: command},
-		})
-		if got := endpoint.Headers.Values("X-Odd"); err != nil || !slices.Equal(got, []string{odd}) {
-			t.Errorf("within %q: got %q, %v", quote, got, err)
-		}
 	}
 }

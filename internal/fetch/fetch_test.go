@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/mcpipe/mcpipe/internal/testing/loadertest"
+	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 )
 
 func tarOf(t *testing.T, headers ...tar.Header) *bytes.Buffer {
@@ -50,9 +51,7 @@ func TestArchiveStaysInItsFolder(t *testing.T) {
 }
 
 func TestOnlyLinksThatStayInsideAreKept(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("links need a privilege")
-	}
+	testkit.Symlink(t, ".", filepath.Join(t.TempDir(), "links can be made"))
 	dir := t.TempDir()
 	err := UnpackTar(tarOf(t,
 		tar.Header{Name: "bin/run", Mode: 0o4755}, tar.Header{Name: "good", Linkname: "bin/run"}, tar.Header{Name: "here", Linkname: "."},
@@ -61,7 +60,7 @@ func TestOnlyLinksThatStayInsideAreKept(t *testing.T) {
 	if files := loadertest.Files(dir); err != nil || !slices.Equal(files, []string{"bin/run", "good", "here"}) {
 		t.Fatalf("got %q, %v", files, err)
 	}
-	if info, err := os.Stat(filepath.Join(dir, "good")); err != nil || info.Mode()&0o100 == 0 || info.Mode()&os.ModeSetuid != 0 {
+	if info, err := os.Stat(filepath.Join(dir, "good")); err != nil || runtime.GOOS != "windows" && info.Mode()&0o100 == 0 || info.Mode()&os.ModeSetuid != 0 {
 		t.Errorf("got %v, %v", info, err)
 	}
 }

@@ -7,9 +7,11 @@ import (
 	"github.com/mcpipe/mcpipe/internal/gitrepo"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/testing/sourcetest"
+	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 )
 
 func TestExcludeInAWorktree(t *testing.T) {
+	testkit.NeedOwnGit(t)
 	repository := sourcetest.NewRepository(t, map[string]string{"tracked": "", ".gitignore": "!wanted\n"})
 	worktree := filepath.Join(safefile.Real(t.TempDir()), "worktree")
 	repository.Git("worktree", "add", worktree)

@@ -2,7 +2,6 @@ package agentplugin_test
 
 import (
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -97,9 +96,7 @@ func TestAnInvalidStandardServerIsSkippedAlone(t *testing.T) {
 
 func TestAStandardPluginsLinksStayInside(t *testing.T) {
 	source := anyVendor(t, standardPlugin(`"a": {"type": "stdio", "command": "./bin/s"}`))
-	if err := os.Symlink(t.TempDir(), filepath.Join(source.ProjectRoot, "p", "bin")); err != nil {
-		t.Skip(err)
-	}
+	testkit.Symlink(t, t.TempDir(), filepath.Join(source.ProjectRoot, "p", "bin"))
 	testkit.Contains(t, loadertest.Messages(source.Load(inFolder())), "outside the plugin")
 }
 

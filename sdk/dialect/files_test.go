@@ -3,6 +3,7 @@ package dialect
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -38,7 +39,10 @@ func TestPathsOnEachSystem(t *testing.T) {
 
 func TestChoiceAmongFiles(t *testing.T) {
 	d := Dialect{Files: []File{{Path: "old.json", IfPresent: true, HidesRest: true}, {Path: "new.json"}, {Path: "more-*.json"}}}
-	root := filepath.Join(t.TempDir(), "[odd]*")
+	root := filepath.Join(t.TempDir(), "[odd]")
+	if runtime.GOOS != "windows" {
+		root += "*"
+	}
 	if err := os.Mkdir(root, 0o755); err != nil {
 		t.Fatal(err)
 	}

@@ -27,12 +27,13 @@ var runElsewhere = map[string]string{
 //   - A block that follows "`FILE`:" is saved as that file. After "at the end of `FILE`:" it is appended.
 //   - Files that a page does not show are in [scenes]. A guide must work word for word, so it gets none, and no mock.
 func TestExamples(t *testing.T) {
+	programs := installStandIns(t)
 	for name, page := range pages(t) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
 			if !strings.HasPrefix(name, "docs/guide-") {
-				w.addMocks()
+				w.addMocks(programs)
 			}
 			for _, s := range page {
 				place := name + "#" + s.anchor

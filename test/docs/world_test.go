@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -66,26 +67,47 @@ type world struct {
 	t *testing.T
 	// addresses maps each address and folder that the docs show to the one in use here.
 	addresses map[string]string
-	// programs is the folder on PATH beside mcpipe's.
-	programs string
+	// path lists the folders of git and mcpipe.
+	path     string
 	exitCode int
 }
 
 // newWorld has only mcpipe and git, and fails the test if either uses the network.
 func newWorld(t *testing.T) *world {
-	w := &world{Project: testkit.NewProject(t, nil), t: t, programs: t.TempDir()}
+	w := &world{Project: testkit.NewProject(t, nil), t: t}
 	w.addresses = map[string]string{"/home/you/shop": w.Dir}
-	git, err := exec.LookPath("git")
-	must(t, err)
-	must(t, os.Symlink(git, filepath.Join(w.programs, filepath.Base(git))))
+	w.path = gitFolder(t) + string(os.PathListSeparator) + filepath.Dir(testkit.Build(t, "./cmd/mcpipe"))
 	outside := w.serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		t.Errorf("an example reaches %s, which has no mock", r.Host)
 		w.WriteHeader(http.StatusForbidden)
 	}))
 	w.Env = append(w.Env,
-		"PATH="+w.programs+string(os.PathListSeparator)+filepath.Dir(testkit.Build(t, "./cmd/mcpipe")),
+		"PATH="+w.path,
 		"HTTP_PROXY="+outside, "HTTPS_PROXY="+outside, "https_proxy="+outside, "MCPIPE_PLUGIN_TIMEOUT=5m", "GIT_CONFIG_NOSYSTEM=1")
 	return w
+}
+
+// gitFolder returns a folder with git, and no program that the docs might rely on unawares.
+func gitFolder(t *testing.T) string {
+	git, err := exec.LookPath("git")
+	must(t, err)
+	if runtime.GOOS == "windows" {
+		return filepath.Dir(git)
+	}
+	dir := t.TempDir()
+	testkit.Symlink(t, git, filepath.Join(dir, "git"))
+	return dir
+}
+
+// installStandIns returns a folder that holds them.
+func installStandIns(t *testing.T) string {
+	self, err := os.Executable()
+	must(t, err)
+	dir := t.TempDir()
+	for name := range standIns {
+		testkit.Install(t, self, filepath.Join(dir, name))
+	}
+	return dir
 }
 
 func (w *world) serve(handler http.Handler) string {
@@ -95,7 +117,7 @@ func (w *world) serve(handler http.Handler) string {
 }
 
 // addMocks adds the hosts, programs and variables that the reference pages name.
-func (w *world) addMocks() {
+func (w *world) addMocks(programs string) {
 	t := w.t
 	issuer := oauthtest.New(t, grants("assertion", "the-vouching-grant", "the-access-token"))
 	docs := mcptest.Fake{Tools: `[{"name":"search","description":"Search the handbook.","inputSchema":{"type":"object"}},
@@ -109,14 +131,9 @@ func (w *world) addMocks() {
 		"http://localhost:6006":      w.serve(http.FileServer(http.Dir(filepath.Join(storybooks, "app")))),
 	})
 
-	self, err := os.Executable()
-	must(t, err)
-	for name := range standIns {
-		must(t, os.Symlink(self, filepath.Join(w.programs, name+filepath.Ext(strings.TrimSuffix(self, ".test")))))
-	}
 	registry := sourcetest.NewRegistry(t, `{"name": "com.example/tickets", "version": "1.4.0", "description": "Read and file tickets",
 		"remotes": [{"type": "streamable-http", "url": "https://tickets.example.com/mcp"}]}`)
-	w.Env = append(w.Env, "MCPIPE_REGISTRY="+registry.URL, "BROWSER=browser",
+	w.Env = append(w.Env, "PATH="+programs+string(os.PathListSeparator)+w.path, "MCPIPE_REGISTRY="+registry.URL, "BROWSER=browser",
 		"AWS_PROFILE=work", "DOCS_TOKEN=the-docs-token", "ID_TOKEN=the-id-token", "CRM_SECRET="+oauthtest.ClientSecret)
 }
 

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -151,10 +152,9 @@ func TestFreshCloneFetchesTheLockedCommit(t *testing.T) {
 		return map[string]string{".mcp.json": `{"mcpServers": {"db": {"command": "` + command + `"}}}`}
 	}
 	repository := sourcetest.NewRepository(t, plugin("db-of-locked"))
-	backend := &cgi.Handler{
-		Path: filepath.Join(repository.Git("--exec-path"), "git-http-backend"),
-		Env:  []string{"GIT_PROJECT_ROOT=" + repository.Dir, "GIT_HTTP_EXPORT_ALL=1"},
-	}
+	git, err := exec.LookPath("git")
+	check(t, err)
+	backend := &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + repository.Dir, "GIT_HTTP_EXPORT_ALL=1"}}
 	var requests atomic.Int32
 	host := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)

@@ -54,15 +54,19 @@ func TestABridgeEntryWorksFromAnotherFolder(t *testing.T) {
 
 func TestConnectMendsTheEnvironmentThatAClientGives(t *testing.T) {
 	account, err := user.Current()
-	if err != nil || runtime.GOOS == "windows" {
-		t.Skip("it needs a Unix account")
+	if err != nil {
+		t.Skip(err)
+	}
+	home := "HOME"
+	if runtime.GOOS == "windows" {
+		home = "USERPROFILE"
 	}
 	t.Parallel()
 	p := newProject(t, stdioServer(t, "s", ""))
 	// The XDG variables keep mcpipe out of the real home folder.
 	p.Env = []string{"XDG_STATE_HOME=" + p.Home, "XDG_CACHE_HOME=" + p.Home, "XDG_DATA_HOME=" + p.Home, "UNSET=${env:UNSET}", "OTHER=${env:UNSET}"}
 	c := dial(t, command(t, p, "connect", "s").stdio(), oldRevision)
-	equal(t, c.call("getenv", "HOME"), account.HomeDir)
+	equal(t, c.call("getenv", home), account.HomeDir)
 	equal(t, c.call("getenv", "UNSET"), "")
 	equal(t, c.call("getenv", "OTHER"), "${env:UNSET}")
 }

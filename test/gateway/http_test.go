@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -194,9 +192,7 @@ func TestAnEndpointThatWantsATokenSaysHowToGiveOne(t *testing.T) {
 }
 
 func TestAStopLetsCallsFinish(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("Windows cannot send an interrupt")
-	}
+	testkit.NeedInterrupt(t)
 	t.Parallel()
 	p := newProject(t)
 	behind := remoteServer(t, p, "remote", "-transport", "http")
@@ -210,7 +206,7 @@ func TestAStopLetsCallsFinish(t *testing.T) {
 	var call errgroup.Group
 	call.Go(func() error { _, err := c.try(t.Context(), "remote__meet_and_report", ""); return err })
 	awaitJournal(t, p, "remote", "meet")
-	check(t, gateway.Process.Signal(os.Interrupt))
+	check(t, testkit.Interrupt(gateway.Cmd))
 	gateway.log.await(t, "Stopping")
 	dial(t, overHTTP(behind), oldRevision).call("meet_and_report", "")
 	check(t, call.Wait())

@@ -142,9 +142,9 @@ func serveHTTP(tb testing.TB, p *testkit.Project, args ...string) (process, stri
 
 func (p process) listen(tb testing.TB) (url string) {
 	tb.Helper()
-	check(tb, p.Start())
+	check(tb, testkit.Interruptible(p.Cmd).Start())
 	tb.Cleanup(func() {
-		if p.Process.Signal(os.Interrupt) != nil {
+		if testkit.Interrupt(p.Cmd) != nil {
 			_ = p.Process.Kill()
 		}
 		_ = p.Wait()

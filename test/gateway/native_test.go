@@ -13,7 +13,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/mcpipe/mcpipe/internal/testing/mcptest"
 	"github.com/mcpipe/mcpipe/internal/testing/testkit"
@@ -258,11 +257,12 @@ func TestAChangedEnvFileRestartsItsServer(t *testing.T) {
 }
 
 func TestAKilledGatewayLeavesNoServerBehindAShell(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("there is no sh")
-	}
 	t.Parallel()
-	p := newProject(t, fmt.Sprintf("server \"s\" {\ncommand = \"sh\"\nargs = [\"-c\", \"$0 -transport plain -saving %s; true\", %q]\n}\n", 2*time.Minute, fixture(t)))
+	shell := `command = "sh"` + "\n" + `args = ["-c", "\"$0\" -transport plain -saving 2m; true", %q]`
+	if runtime.GOOS == "windows" {
+		shell = `command = "cmd"` + "\n" + `args = ["/c", %q, "-transport", "plain", "-saving", "2m"]`
+	}
+	p := newProject(t, fmt.Sprintf("server \"s\" {\n"+shell+"\n}\n", fixture(t)))
 	gateway := command(t, p, "serve")
 	w := startWire(t, gateway, oldRevision, `{}`)
 	w.listWith("tools/list", "s__echo")

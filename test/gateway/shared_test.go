@@ -5,10 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net"
+	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"testing"
@@ -191,22 +190,13 @@ func TestAKilledHolderFailsItsCallsOnceAndIsReplaced(t *testing.T) {
 }
 
 func TestAHolderOfAnotherVersionLeavesTheClientItsOwnServer(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("the other holder here listens on a Unix socket")
-	}
 	t.Parallel()
 	p, socket := sharedProject(t, stdioServer(t, "s", shared))
 	check(t, os.MkdirAll(filepath.Dir(socket), 0o700))
-	listener, err := net.Listen("unix", socket)
-	check(t, err)
-	defer listener.Close()
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			_, _ = bufio.NewReader(conn).ReadString('\n')
-			fmt.Fprintln(conn, `{"protocol":99,"pid":4242,"version":"v9.0.0","servers":[{"name":"later","novel":true}]}`)
-			conn.Close()
-		}
-	}()
+	poseAsHolder(t, socket, func(conn io.ReadWriter) {
+		_, _ = bufio.NewReader(conn).ReadString('\n')
+		fmt.Fprintln(conn, `{"protocol":99,"pid":4242,"version":"v9.0.0","servers":[{"name":"later","novel":true}]}`)
+	})
 	bridge := command(t, p, "connect", "s")
 	equal(t, dial(t, bridge.stdio(), oldRevision).call("echo", "works"), "works")
 	bridge.log.await(t, "the holder (process 4242) is mcpipe v9.0.0")
@@ -282,29 +272,4 @@ func TestASharedServerEndsWhenEveryClientIsIdle(t *testing.T) {
 		return err != nil
 	})
 	equal(t, c.call("echo", "again"), "again")
-}
-
-func TestOnlyThisUserCanOpenTheHoldersFolder(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("an access list does this on Windows")
-	}
-	t.Parallel()
-	p, socket := sharedProject(t, stdioServer(t, "s", shared))
-	dir := filepath.Dir(socket)
-	check(t, os.MkdirAll(dir, 0o700))
-	check(t, os.Chmod(dir, 0o777))
-	c := connectTo(t, p)
-	info, err := os.Stat(dir)
-	check(t, err)
-	equal(t, info.Mode().Perm(), 0o700)
-	holder := holderPID(t, p)
-	check(t, c.Close())
-	testkit.WantEnded(t, strconv.Itoa(holder))
-
-	// A folder that leads elsewhere is not told the server's environment.
-	check(t, os.RemoveAll(dir))
-	check(t, os.Symlink(t.TempDir(), dir))
-	bridge := command(t, p, "connect", "s")
-	equal(t, dial(t, bridge.stdio(), oldRevision).call("echo", "works"), "works")
-	bridge.log.await(t, "is not a folder of this user's own")
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
-	"runtime"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -151,15 +150,11 @@ func TestSecretsMoveToPrivateFiles(t *testing.T) {
 		t.Errorf("the secrets came back as %+v", servers)
 	}
 	testkit.Lacks(t, p.Read(".mcpipe/secrets/db.env"), "canary-in-header")
-	if info, err := os.Stat(p.Path(".mcpipe/secrets/db.env")); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
-		t.Errorf("the env file is %v, %v", info, err)
-	}
+	testkit.WantPrivate(t, p.Path(".mcpipe/secrets/db.env"))
 	settle(p)
 	testkit.Lacks(t, p.Read(".mcp.json"), "canary")
 
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("git is not installed")
-	}
+	testkit.NeedGit(t)
 	for _, args := range [][]string{{"init", "-q"}, {"check-ignore", "-q", ".mcpipe/secrets/db.env"}} {
 		git := exec.Command("git", args...)
 		git.Dir, git.Env = p.Dir, p.Env

@@ -1,5 +1,3 @@
-//go:build unix
-
 package initcmd
 
 import (
@@ -10,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/testing/sourcetest"
 	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 )
@@ -22,13 +21,16 @@ func watching(t *testing.T, p *testkit.Project) (runs func() int, awaitRun func(
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = log.Close() })
-	cmd := p.Command("run", "--watch")
+	cmd := testkit.Interruptible(p.Command("run", "--watch"))
 	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
 	stop = func() {
-		if err := errors.Join(cmd.Process.Signal(os.Interrupt), cmd.Wait()); err != nil {
+		if testkit.UnderWine() { // which sends no Ctrl-Break
+			_ = cmd.Process.Kill()
+			_ = cmd.Wait()
+		} else if err := errors.Join(testkit.Interrupt(cmd), cmd.Wait()); err != nil {
 			t.Errorf("after Ctrl-C: %v", err)
 		}
 	}
@@ -51,7 +53,7 @@ func TestWatch(t *testing.T) {
 	defer stop()
 	save := func(name, text string) {
 		p.Write(name+"~", text)
-		if err := os.Rename(p.Path(name+"~"), p.Path(name)); err != nil {
+		if err := safefile.Rename(p.Path(name+"~"), p.Path(name)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -102,7 +104,7 @@ func TestWatchFollowsEveryLayer(t *testing.T) {
 	awaitRun(1) // it fails, as the included file is missing
 	for i, name := range []string{"base.hcl", "pipeline.local.hcl"} {
 		p.Write("next", fmt.Sprintf("server \"s\" { command = \"from-%s\" }\n", name))
-		if err := os.Rename(p.Path("next"), p.Path(name)); err != nil {
+		if err := safefile.Rename(p.Path("next"), p.Path(name)); err != nil {
 			t.Fatal(err)
 		}
 		awaitRun(i + 2)

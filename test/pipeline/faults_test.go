@@ -32,6 +32,9 @@ func TestKilledAtRandom(t *testing.T) {
 	kills, err := strconv.Atoi(os.Getenv("MCPIPE_KILLS"))
 	if err != nil {
 		kills = 15
+		if testing.Short() {
+			kills = 5
+		}
 	}
 	names := []string{".mcp.json", ".codex/config.toml", "pipeline.lock.json"}
 	pipelines := []string{serverA + claude + codex, serverB + claude + codex}

@@ -1,11 +1,11 @@
-//go:build unix
-
 package pipeline_test
 
 import (
 	"crypto/sha256"
 	"encoding/hex"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -17,8 +17,12 @@ func stored(t *testing.T, folder string) *testkit.Project {
 	p := project(t, "", nil)
 	sum := sha256.Sum256([]byte(p.Path("pipeline.hcl")))
 	places := strings.NewReplacer("project/", "", "home/", "~/", "state/", "~/.local/state/mcpipe/", "PIPELINE", hex.EncodeToString(sum[:12]))
+	scratchPath := regexp.MustCompile(`"SCRATCH[^"]*"`)
+	respell := func(quoted string) string {
+		return strconv.Quote(filepath.Join(filepath.Dir(p.Dir), strings.TrimPrefix(strings.Trim(quoted, `"`), "SCRATCH")))
+	}
 	for name, content := range tree(t, filepath.Join("testdata", folder), false) {
-		p.Write(places.Replace(name), strings.ReplaceAll(content, "SCRATCH", filepath.Dir(p.Dir)))
+		p.Write(places.Replace(name), scratchPath.ReplaceAllStringFunc(content, respell))
 	}
 	return p
 }

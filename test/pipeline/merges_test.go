@@ -263,7 +263,7 @@ func TestWhatIsCommittedDoesNotDependOnWhoRuns(t *testing.T) {
 
 		// The teammate forgets that run, and gets the files from git.
 		commitAll(t, p)
-		must(t, os.RemoveAll(teammate.Path("~/.local")))
+		must(t, os.RemoveAll(teammate.Path("~/.local/state/mcpipe")))
 		runGit(t, teammate, "reset", "--hard")
 		runGit(t, teammate, "pull")
 		teammate.Run(0, "check")

@@ -113,9 +113,7 @@ func TestQuirkIsReportedOnlyForTodaysValue(t *testing.T) {
 }
 
 func TestInlineSecrets(t *testing.T) {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("git is not installed")
-	}
+	testkit.NeedGit(t)
 	p := project(t, "server \"s\" {\ncommand = \"s\"\nargs = [env.PLAIN]\n}\n"+`target "cursor" { secrets = "inline" }`, nil)
 	git := func(args ...string) {
 		cmd := exec.Command("git", args...)

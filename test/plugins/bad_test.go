@@ -54,7 +54,7 @@ func TestBadPluginsLoseNothingAndLeaveNothingRunning(t *testing.T) {
 func TestAnEmitterCannotWriteOutsideItsTarget(t *testing.T) {
 	project := testkit.NewProject(t, map[string]string{"pipeline.hcl": declare(t, "emitter", "") + `target "acme" {}`})
 	paths := []string{"../home/escaped", project.Path("~/escaped")}
-	if os.Symlink(project.Home, project.Path("link")) == nil {
+	if !testkit.UnderWine() && os.Symlink(project.Home, project.Path("link")) == nil { // Wine only says that it made one
 		paths = append(paths, "link/escaped")
 	}
 	for _, path := range paths {

@@ -2,36 +2,19 @@ package plugins
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
 
 	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 )
 
-func install(t *testing.T, project *testkit.Project, name string) {
-	t.Helper()
-	if runtime.GOOS == "windows" {
-		name += ".exe"
-	}
-	program, err := os.ReadFile(testkit.Build(t, badPlugin))
-	if err != nil {
-		t.Fatal(err)
-	}
-	project.Write(name, string(program))
-	if err := os.Chmod(project.Path(name), 0o755); err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestInstalledPluginsAreFoundButNotInTheWorkingFolder(t *testing.T) {
 	project := testkit.NewProject(t, map[string]string{"pipeline.hcl": `source "acme" {}`})
 	project.Env = append(project.Env, "PATH=.", "XDG_DATA_HOME="+project.Path("~/data"))
-	install(t, project, "mcpipe-loader-acme")
+	testkit.Install(t, testkit.Build(t, badPlugin), project.Path("mcpipe-loader-acme"))
 	testkit.Contains(t, project.Run(1, "list").Stderr, "pipeline.hcl:1", "acme")
 
-	install(t, project, "~/data/mcpipe/plugins/mcpipe-loader-acme")
+	testkit.Install(t, testkit.Build(t, badPlugin), project.Path("~/data/mcpipe/plugins/mcpipe-loader-acme"))
 	testkit.Contains(t, project.Run(0, "list").Stdout, "from-acme")
 	testkit.Contains(t, project.Run(0, "plugin", "list").Stdout, "acme", "1.2.3", "retries", "claude-sdk", "reserved")
 	testkit.Contains(t, project.Run(0, "plugin", "list", "acme").Stdout, "How often to try", "ACME_REGION", filepath.Join("mcpipe", "plugins"))
@@ -70,7 +53,7 @@ func TestEveryBuiltinPassesPluginTest(t *testing.T) {
 		t.Fatalf("got %+v, %v", listing, err)
 	}
 	for _, plugin := range listing.Plugins {
-		if plugin.Origin == "built-in" {
+		if plugin.Origin == "built-in" && (!testing.Short() || plugin.Name == "cursor") {
 			t.Run(plugin.Kind+" "+plugin.Name, func(t *testing.T) {
 				t.Parallel()
 				testkit.NewProject(t, nil).Run(0, "plugin", "test", "--offline", plugin.Kind, plugin.Name)

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -108,11 +107,8 @@ func copies(t *testing.T, p *testkit.Project) (dirs []string) {
 
 func link(t *testing.T, p *testkit.Project, target, name string) {
 	t.Helper()
-	if runtime.GOOS == "windows" {
-		t.Skip("links need a privilege on Windows")
-	}
 	must(t, os.MkdirAll(filepath.Dir(p.Path(name)), 0o755))
-	must(t, os.Symlink(target, p.Path(name)))
+	testkit.Symlink(t, target, p.Path(name))
 }
 
 func tryGit(t *testing.T, p *testkit.Project, args ...string) (string, error) {

@@ -89,7 +89,7 @@ func TestRegistryFromSearchToRemove(t *testing.T) {
 	remote.Mark("com.example/crm-mcp", "deleted", "malware")
 	refused(t, p, 1, "malware", "update")
 
-	if err := os.RemoveAll(p.Path("~/.cache")); err != nil {
+	if err := os.RemoveAll(p.Path("~/.cache/mcpipe")); err != nil {
 		t.Fatal(err)
 	}
 	refused(t, p, 1, "com.example/crm-mcp 2.0.0 is not in the cache", "list", "--offline")

@@ -50,27 +50,18 @@ func skillNamed(name string) string {
 func TestOnePluginInEachFormat(t *testing.T) {
 	t.Parallel()
 	server := testkit.Build(t, "./internal/testing/mcptest/fakeserver")
-	program, err := os.ReadFile(server)
-	if err != nil {
-		t.Fatal(err)
-	}
 	for format, files := range inEachFormat() {
 		t.Run(format, func(t *testing.T) {
 			p := testkit.NewProject(t, map[string]string{
 				"pipeline.hcl":            "source \"agent-plugin\" { path = \"p\" }\nskills {}\ntarget \"claude-code\" {}\ntarget \"codex\" {}\n",
 				"p/notes.db":              "",
-				"p/bin/.keep":             "",
 				"p/skills/find/SKILL.md":  skillNamed("find"),
 				"p/skills/write/SKILL.md": skillNamed("write"),
 			})
 			for name, content := range files {
 				p.Write("p/"+name, strings.ReplaceAll(content, "PROGRAM", filepath.Base(server)))
 			}
-			if copied := p.Path("p/bin/" + filepath.Base(server)); os.Link(server, copied) != nil {
-				if err := os.WriteFile(copied, program, 0o755); err != nil {
-					t.Fatal(err)
-				}
-			}
+			testkit.Install(t, server, p.Path("p/bin/fakeserver"))
 			testkit.Lacks(t, p.Run(0, "run").Stderr, "warning")
 			written := p.Read(".mcp.json") + p.Read(".codex/config.toml")
 			testkit.Contains(t, written, `"notes"`, "[mcp_servers.notes]")

@@ -54,10 +54,9 @@ func TestTheFileIsPrivateAndHoldsNoSecretOfThePipeline(t *testing.T) {
 	w.resource.ClientID, w.resource.ClientSecret = oauthtest.SecretClientID, oauthtest.ClientSecret
 	grant := w.login()
 	testkit.Lacks(t, readFile(t, grant.File), oauthtest.ClientSecret, "in-the-query")
-	for path, want := range map[string]os.FileMode{grant.File: 0o600, filepath.Dir(grant.File): 0o700} {
-		if info, err := os.Stat(path); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != want {
-			t.Errorf("%s: got %v and %v, want the mode %v", path, info, err, want)
-		}
+	testkit.WantPrivate(t, grant.File)
+	if info, err := os.Stat(filepath.Dir(grant.File)); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o700 {
+		t.Errorf("its folder is %v, %v", info, err)
 	}
 }
 

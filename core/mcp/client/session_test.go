@@ -218,7 +218,7 @@ func TestJSONPassesUnchanged(t *testing.T) {
 func TestRequestsLeaveNothingBehind(t *testing.T) {
 	bothFakes(t, func(t *testing.T, server sdk.Server) {
 		session := connect(t, server, Options{})
-		heapAfter := func(requests int) int64 {
+		heapAfter := func(requests int64) int64 {
 			for range requests {
 				if _, err := session.Request(t.Context(), "tools/call", json.RawMessage(`{"name":"echo"}`)); err != nil {
 					t.Fatal(err)
@@ -230,7 +230,10 @@ func TestRequestsLeaveNothingBehind(t *testing.T) {
 			runtime.ReadMemStats(&stats)
 			return int64(stats.HeapObjects)
 		}
-		const requests = 3000
+		requests := int64(3000)
+		if testing.Short() {
+			requests = 500
+		}
 		before := heapAfter(500)
 		if grown := heapAfter(requests) - before; grown >= requests {
 			t.Errorf("%d requests left %d objects", requests, grown)

@@ -17,22 +17,22 @@ import (
 )
 
 func TestHandshakeFindsTheEra(t *testing.T) {
-	bothEras := "2025-11-25" // where it cannot be seen that the server is still starting
-	if runtime.GOOS == "linux" {
-		bothEras = mcptest.Modern
-	}
-	for name, test := range map[string]struct {
+	type server struct {
 		flags []string
 		want  string
-	}{
+	}
+	servers := map[string]server{
 		"refuses discover":  {nil, "2025-06-18"},
 		"ignores discover":  {[]string{"-on", "server/discover", "-do", "ignore"}, "2025-06-18"},
 		"dies on discover":  {[]string{"-on", "server/discover", "-do", "die"}, "2025-06-18"},
 		"slow and old":      {[]string{"-slow", "1s", "-on", "server/discover", "-do", "ignore"}, "2025-06-18"},
 		"slow and modern":   {[]string{"-slow", "1s", "-official", mcptest.Modern}, mcptest.Modern},
-		"slow and of both":  {[]string{"-slow", "1s", "-official", mcptest.Modern + ",2025-11-25"}, bothEras},
 		"prints a greeting": {[]string{"-stdout", "Listening!"}, "2025-06-18"},
-	} {
+	}
+	if runtime.GOOS == "linux" { // Elsewhere a start looks like silence, and either answer may come first.
+		servers["slow and of both"] = server{[]string{"-slow", "1s", "-official", mcptest.Modern + ",2025-11-25"}, mcptest.Modern}
+	}
+	for name, test := range servers {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			session := connect(t, mcptest.Process(t, test.flags...), Options{})

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/mcpipe/mcpipe/internal/keyring"
+	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 )
 
 // smallKeyring is full after two items.
@@ -64,9 +64,7 @@ func TestTheFileIsPrivateAndNeverOverwrittenUnread(t *testing.T) {
 	if _, err := v.Set(t.Context(), map[string]string{"a": "1"}); err != nil {
 		t.Fatal(err)
 	}
-	if info, err := os.Stat(v.path); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
-		t.Errorf("got %v, %v", info, err)
-	}
+	testkit.WantPrivate(t, v.path)
 	for content, want := range map[string]string{`{"version": 2, "secrets": []}`: "newer mcpipe", `{"version": 1, "secrets": {"a": {"val`: "damaged", "": "damaged"} {
 		if err := os.WriteFile(v.path, []byte(content), 0o600); err != nil {
 			t.Fatal(err)

@@ -1,9 +1,8 @@
-//go:build unix
-
 package pipeline_test
 
 import (
-	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -13,8 +12,8 @@ import (
 func TestAProjectHasOneRootHoweverItIsReached(t *testing.T) {
 	const pipeline = "server \"a\" { command = \"${project_root}/a\" }\nserver \"time\" { builtin = \"example\" }\ntarget \"cursor\" { scope = \"user\" }\n"
 	p := project(t, pipeline, files{"sub/db.js": ""})
-	must(t, os.Symlink(p.Dir, p.Path("~/link")))
-	must(t, os.Symlink(p.Path("sub"), p.Path("~/deep")))
+	testkit.Symlink(t, p.Dir, p.Path("~/link"))
+	testkit.Symlink(t, p.Path("sub"), p.Path("~/deep"))
 	from := func(name string) *testkit.Project {
 		entered := *p
 		entered.Dir, entered.Env = p.Path(name), append(slices.Clone(p.Env), "PWD="+p.Path(name)) // as a shell does
@@ -26,8 +25,10 @@ func TestAProjectHasOneRootHoweverItIsReached(t *testing.T) {
 	p.Run(0, "check")
 	p.Run(0, "check", p.Path("~/link/pipeline.hcl"))
 	from("~/deep").Run(0, "check")
-	from("~/deep").Run(0, "check", "..")
+	if runtime.GOOS != "windows" { // where ".." only shortens the path's text
+		from("~/deep").Run(0, "check", "..")
+	}
 
 	from("~/link/sub").Run(0, "add", "--", "node", "db.js")
-	equal(t, list(t, p)["db"].Cwd, p.Path("sub"))
+	equal(t, filepath.Clean(list(t, p)["db"].Cwd), p.Path("sub"))
 }
