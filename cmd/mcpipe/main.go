@@ -17,8 +17,7 @@ import (
 )
 
 func main() {
-	cobra.MousetrapHelpText = "" // or each start on Windows lists every process, to see whether Explorer is its parent
-	debug.SetGCPercent(200)      // a bridge, or a check of an ordinary project, then needs no garbage collection
+	debug.SetGCPercent(200) // a bridge, or a check of an ordinary project, then needs no garbage collection
 	if host.ServeBuiltin(os.Args[1:], builtinPlugins) {
 		return
 	}
@@ -28,6 +27,7 @@ func main() {
 		os.Exit(runHolder(ctx, os.Args[2], os.Args[3]))
 	}
 	cobra.EnableCommandSorting = false // the help lists commands in the order in which they are used
+	cobra.MousetrapHelpText = ""       // or each start on Windows lists every process, to see whether Explorer is its parent
 	os.Exit(execute(ctx, os.Args[1:], newCLI(os.Stdin, os.Stdout, os.Stderr)))
 }
 

@@ -46,7 +46,7 @@ func mishaps(t *testing.T) []mishap {
 func TestTroubleshootingQuotesRealMessages(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.addMocks()
+	w.addMocks(installStandIns(t))
 	var printed strings.Builder
 	for _, m := range mishaps(t) {
 		for name, content := range m.files {
