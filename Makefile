@@ -10,9 +10,9 @@ OFFLINE := scripts/loopback-only.sh
 # Without cgo, as a release is built.
 BENCH := CGO_ENABLED=0 $(OFFLINE) $(EXTERNAL) -run '^$$' -bench
 
-.PHONY: build test race fuzz lint proto compat cross npm-packages bench bench-aims bench-run bench-probe bench-gateway bench-lazy bench-storybook \
+.PHONY: build test race fuzz lint proto compat cross npm-packages bench bench-aims bench-run bench-probe bench-gateway bench-lazy bench-storybook bench-ui \
 	test-faults test-claude-sdk test-probe test-gateway test-conformance test-clients test-npm-clients test-zed \
-	test-storybook test-sources test-examples test-shipping test-windows
+	test-storybook test-sources test-examples test-shipping test-ui test-windows
 
 build:
 	CGO_ENABLED=0 go build -o bin/mcpipe ./cmd/mcpipe
@@ -34,12 +34,13 @@ fuzz:
 
 # The linter's cache holds file paths. Shared by two checkouts, it reports on the other's files and misses their nolint lines.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
-lint: packaging/npm/node_modules
+lint: packaging/npm/node_modules core/ui/node_modules
 	for module in go.mod examples/plugins/*/go.mod; do (cd $$(dirname $$module) && golangci-lint run ./...) || exit; done
 	buf lint
 	actionlint
 	shellcheck packaging/action/*.sh
 	cd packaging/npm && npm run check
+	cd core/ui && npm run check
 
 proto:
 	buf generate
@@ -96,6 +97,10 @@ test-zed: $(CONDA)/zed/installed
 test-storybook: test/storybook/node_modules test/storybook/v11/node_modules
 	$(OFFLINE) $(EXTERNAL) -run RealStorybook ./test/storybook
 
+# This needs chromium. With MCPIPE_SCREENSHOTS=DIR, it also saves a picture of every screen there.
+test-ui:
+	$(OFFLINE) $(EXTERNAL) ./test/ui
+
 # This installs from the npm registry. It also uses uv, dotnet and the docker client where it finds them.
 test-sources:
 	$(EXTERNAL) ./test/sources
@@ -117,7 +122,7 @@ test/systems/node_modules: test/systems/package-lock.json
 test-windows: test/systems/node_modules
 	$(OFFLINE) scripts/test-windows.sh
 
-bench: bench-aims bench-run bench-probe bench-gateway bench-lazy bench-storybook
+bench: bench-aims bench-run bench-probe bench-gateway bench-lazy bench-storybook bench-ui
 
 # agentsync needs a newer glibc than most systems have.
 test/bench/.conda/installed:
@@ -147,3 +152,7 @@ bench-lazy: test/gateway/node_modules
 
 bench-storybook:
 	$(BENCH) . ./core/builtin/storybook
+
+# This needs chromium.
+bench-ui:
+	$(BENCH) . -benchtime 11x ./test/ui

@@ -10,10 +10,12 @@ import (
 	"github.com/mcpipe/mcpipe/clients"
 	"github.com/mcpipe/mcpipe/core/app"
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
+	"github.com/mcpipe/mcpipe/internal/printable"
 )
 
 func newInitCommand(c *cli) *cobra.Command {
-	var user, keyring bool
+	var user bool
+	options := app.ImportOptions{Clients: clients.All()}
 	cmd := &cobra.Command{
 		Use:   "init [FILE]",
 		Short: "Write a first pipeline from the servers that your clients have",
@@ -22,28 +24,39 @@ func newInitCommand(c *cli) *cobra.Command {
 		Example: `  mcpipe init     # in a project
   mcpipe init -g  # your own servers, for all projects`,
 		Args: c.takeFile,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if c.global {
-				if err := os.MkdirAll(c.env.Dirs.Config, 0o755); err != nil {
-					return err
-				}
-			}
-			path, err := config.Place(c.file)
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			options.Path, err = c.newPipelinePath()
 			if err != nil {
 				return err
 			}
-			c.root = filepath.Dir(path)
-			imported, err := app.Init(cmd.Context(), c.env, app.ImportOptions{Path: path, Clients: clients.All(), Keyring: keyring}, user || c.global)
+			imported, err := app.Init(cmd.Context(), c.env, options, user || c.global)
 			return c.showAfterDiagnostics(imported, err, func() { c.printImported(imported) })
 		},
 	}
 	cmd.Flags().BoolVar(&user, "user", false, "import the clients' files in your home folder")
-	addKeyringFlag(cmd, &keyring)
+	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "print the pipeline, and write nothing")
+	addKeyringFlag(cmd, &options.Keyring)
 	c.addJSONFlag(cmd)
 	return cmd
 }
 
+// newPipelinePath is where the flags put a pipeline that is yet to be written.
+func (c *cli) newPipelinePath() (string, error) {
+	if c.global {
+		if err := os.MkdirAll(c.env.Dirs.Config, 0o755); err != nil {
+			return "", err
+		}
+	}
+	path, err := config.Place(c.file)
+	c.root = filepath.Dir(path)
+	return path, err
+}
+
 func (c *cli) printImported(imported app.Imported) {
+	if imported.Text != "" {
+		c.printf("%s", printable.Text(imported.Text))
+		return
+	}
 	path := c.shortPath(imported.Pipeline)
 	targets := strings.Join(imported.Targets, ", ")
 	if imported.Starter {

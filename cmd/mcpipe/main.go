@@ -74,6 +74,8 @@ func newRootCommand(c *cli) *cobra.Command {
 		newFmtCommand(c),
 	)
 	addGroup(root, "Look and test",
+		newUICommand(c),
+		newStatusCommand(c),
 		newListCommand(c),
 		newExplainCommand(c),
 		newProbeCommand(c),

@@ -14,7 +14,7 @@ import (
 
 func newUseCommand(c *cli) *cobra.Command {
 	options := pipeline.RunOptions{ProbeProgress: c.probeProgress()}
-	var none bool
+	var none, noRun bool
 	cmd := &cobra.Command{
 		Use:   "use [PROFILE]",
 		Short: "Choose a profile and run, or list the profiles",
@@ -36,10 +36,15 @@ func newUseCommand(c *cli) *cobra.Command {
 				list, err := app.Profiles(ctx, c.env, options.Path)
 				return c.show(list, err, func() { c.printf("%s", profileTable(list)) })
 			}
+			if noRun {
+				chosen, err := app.ChooseProfile(ctx, c.env, options.Path, name)
+				return c.showAfterDiagnostics(chosen, err, c.hintAtRun)
+			}
 			return c.showRun(app.Use(ctx, c.env, options, name))
 		}),
 	}
 	cmd.Flags().BoolVar(&none, "none", false, "forget the profile")
+	addNoRunFlag(cmd, &noRun)
 	c.addJSONFlag(cmd)
 	return cmd
 }

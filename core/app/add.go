@@ -95,6 +95,11 @@ func Add(ctx context.Context, env Env, options AddOptions) (Added, error) {
 	if err != nil {
 		return Added{}, err
 	}
+	for _, addition := range additions {
+		for _, value := range addition.Secrets {
+			env.Secrets.Add(value)
+		}
+	}
 	file, err := install.Open(ctx, env.Pipeline(options.Path), options.Local)
 	if err != nil {
 		return Added{}, err

@@ -19,9 +19,9 @@ type SwitchOptions struct {
 // ToolFilterOptions are the options of [SetToolFilter].
 type ToolFilterOptions struct {
 	Path, Name string
-	// Tools are the only ones offered, unless it is nil. ExcludeTools are hidden.
-	Tools, ExcludeTools []string
-	Local               bool
+	// Tools are to be offered if Enabled, and else hidden.
+	Tools          []string
+	Enabled, Local bool
 }
 
 // Edit says which servers were changed in a file, and which already were as wanted.
@@ -48,10 +48,9 @@ func Switch(ctx context.Context, env Env, options SwitchOptions) (Edited, error)
 	return editedOf(changed, names), err
 }
 
-// SetToolFilter replaces a server's allow-list and deny-list of tools.
+// SetToolFilter turns tools of a server on or off: in its allow-list if it has one, else in its deny-list.
 func SetToolFilter(ctx context.Context, env Env, options ToolFilterOptions) (Edited, error) {
-	settings := []install.Setting{install.Tools(options.Name, options.Tools), install.ExcludeTools(options.Name, options.ExcludeTools)}
-	changed, err := install.Set(ctx, env.Pipeline(options.Path), options.Local, settings)
+	changed, err := install.SwitchTools(ctx, env.Pipeline(options.Path), options.Local, options.Name, options.Tools, options.Enabled)
 	return editedOf(changed, []string{options.Name}), err
 }
 

@@ -3,6 +3,7 @@ package app
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/hashicorp/go-hclog"
@@ -13,7 +14,7 @@ import (
 )
 
 func TestSetToolFilterEditsWithoutRunning(t *testing.T) {
-	const before = "server \"db\" {\n  command = \"db\"\n  tools   = [\"query\"] # safe\n}\n\ntarget \"cursor\" {}\n"
+	const before = "server \"db\" {\n  command = \"db\"\n  tools   = [\"query\"] # safe\n}\n\nserver \"web\" { command = \"web\" }\n\ntarget \"cursor\" {}\n"
 	dir := t.TempDir()
 	path, local := filepath.Join(dir, "pipeline.hcl"), filepath.Join(dir, "pipeline.local.hcl")
 	if err := os.WriteFile(path, []byte(before), 0o644); err != nil {
@@ -24,13 +25,15 @@ func TestSetToolFilterEditsWithoutRunning(t *testing.T) {
 		filter     ToolFilterOptions
 		file, want string
 	}{
-		{ToolFilterOptions{ExcludeTools: []string{"drop"}, Local: true}, local, "override \"db\" {\n  tools = [\"*\"]\n\n  exclude_tools = [\"drop\"]\n}\n"},
-		{ToolFilterOptions{Tools: []string{"query"}, Local: true}, local, ""},
-		{ToolFilterOptions{Tools: []string{}}, path, "server \"db\" {\n  command = \"db\"\n  tools   = [] # safe\n}\n\ntarget \"cursor\" {}\n"},
-		{ToolFilterOptions{Tools: []string{"query"}}, path, before},
+		{ToolFilterOptions{Name: "db", Tools: []string{"drop"}, Enabled: true, Local: true}, local, "override \"db\" {\n  tools = [\"query\", \"drop\"]\n}\n"},
+		{ToolFilterOptions{Name: "db", Tools: []string{"drop"}, Local: true}, local, ""},
+		{ToolFilterOptions{Name: "db", Tools: []string{"query"}}, path, strings.Replace(before, `["query"]`, "[]", 1)},
+		{ToolFilterOptions{Name: "db", Tools: []string{"query"}, Enabled: true}, path, before},
+		{ToolFilterOptions{Name: "web", Tools: []string{"post"}, Local: true}, local, "override \"web\" {\n  exclude_tools = [\"post\"]\n}\n"},
+		{ToolFilterOptions{Name: "web", Tools: []string{"put", "post"}, Local: true}, local, "override \"web\" {\n  exclude_tools = [\"post\", \"put\"]\n}\n"},
+		{ToolFilterOptions{Name: "web", Tools: []string{"put", "post"}, Enabled: true, Local: true}, local, ""},
 	} {
 		step.filter.Path = path
-		step.filter.Name = "db"
 		_, err := SetToolFilter(t.Context(), env, step.filter)
 		if got, _ := os.ReadFile(step.file); err != nil || string(got) != step.want {
 			t.Fatalf("%+v gives %v and\n%s", step.filter, err, got)

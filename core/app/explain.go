@@ -11,7 +11,6 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/core/pipeline/merge"
 	"github.com/mcpipe/mcpipe/core/pipeline/skills"
-	"github.com/mcpipe/mcpipe/core/secret"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -40,7 +39,11 @@ type TargetView struct {
 	Personal bool   `json:"personal,omitempty"`
 	Missed   string `json:"missed,omitempty"`
 	// Rendered is the entry in its file's format.
-	Rendered string `json:"-"`
+	Rendered string `json:"rendered,omitempty"`
+
+	// entry is not masked yet.
+	entry  *sdk.Entry
+	format sdk.Format
 }
 
 // Explain plans a run of the pipeline at path, and returns what concerns the named server.
@@ -49,6 +52,10 @@ func Explain(ctx context.Context, env Env, path, name string) (Explanation, erro
 	if err != nil {
 		return Explanation{}, runFailure(result, err)
 	}
+	return explain(env, result, name)
+}
+
+func explain(env Env, result *pipeline.Result, name string) (Explanation, error) {
 	// Every error stays, as the server's own source may be the one that failed.
 	relevant := slices.DeleteFunc(slices.Clone(result.Diagnostics), func(d sdk.Diagnostic) bool {
 		return d.Severity != sdk.Error && d.Server != name
@@ -69,33 +76,46 @@ func Explain(ctx context.Context, env Env, path, name string) (Explanation, erro
 		explanation.Replaced = append(explanation.Replaced, maskedView(result.Loaded, replaced))
 	}
 	for _, override := range server.Overrides {
-		if override.File == path && override.Name != "" {
+		if override.File == result.Config.Path && override.Name != "" {
 			explanation.OverrideLines = append(explanation.OverrideLines, override.Line)
 		}
 	}
-	for _, target := range result.Targets {
-		_, written := target.Given[name]
-		// A client's personal settings hold only what differs from the project's file.
-		isAddition := slices.ContainsFunc(result.Targets, func(other *emit.Target) bool { return other.ID == target.ID && !other.Personal })
-		if target.Personal && isAddition && !written && !target.Gateway {
-			continue
-		}
-		view := explainTarget(target, target.Server(name), env.Secrets)
-		view.Personal = target.Personal
-		for _, miss := range result.Missed[target] {
-			if miss.Server == name {
-				view.Missed = miss.Outcome()
-			}
+	for _, view := range targetViews(result, result.Targets, name) {
+		if view.entry != nil {
+			view.Entry, _ = env.Secrets.HideJSON(view.entry.Value)
+			view.Rendered = edit.Render(view.format, view.entry.Key, view.Entry)
 		}
 		explanation.Targets = append(explanation.Targets, view)
 	}
 	return explanation, nil
 }
 
-func explainTarget(target *emit.Target, server merge.Server, secrets *secret.Masker) TargetView {
+// targetViews says what some of a result's targets get of a server. It does not spell their entries.
+func targetViews(result *pipeline.Result, targets []*emit.Target, name string) (views []TargetView) {
+	for _, target := range targets {
+		_, written := target.Given[name]
+		// A client's personal settings hold only what differs from the project's file.
+		isAddition := slices.ContainsFunc(targets, func(other *emit.Target) bool { return other.ID == target.ID && !other.Personal })
+		if target.Personal && isAddition && !written && !target.Gateway {
+			continue
+		}
+		view := explainTarget(target, target.Server(name))
+		view.Personal = target.Personal
+		for _, miss := range result.Missed[target] {
+			if miss.Server == name {
+				view.Missed = miss.Outcome()
+			}
+		}
+		views = append(views, view)
+	}
+	return views
+}
+
+func explainTarget(target *emit.Target, server merge.Server) TargetView {
 	out := TargetView{Name: target.ID, Gets: "native", Reasons: target.Bridged[server.Name]}
 	for _, document := range target.Documents {
-		for _, entry := range document.Entries {
+		for i := range document.Entries {
+			entry := &document.Entries[i]
 			if entry.Server == server.Name && entry.Key.NameField == edit.ItemIsName {
 				return TargetView{Name: target.ID, Gets: "nothing", File: document.Path, Reasons: []string{"it is in the client's list of disabled servers"}}
 			}
@@ -105,8 +125,8 @@ func explainTarget(target *emit.Target, server merge.Server, secrets *secret.Mas
 			}
 			out.File = document.Path
 			if !target.Inline() {
-				out.Entry, _ = secrets.HideJSON(entry.Value)
-				out.Rendered = edit.Render(document.Format, entry.Key, out.Entry)
+				out.entry = entry
+				out.format = document.Format
 			}
 		}
 	}

@@ -18,6 +18,8 @@ type ImportOptions struct {
 	Clients []dialect.Dialect
 	// Keyring keeps literal secrets in the keyring, and not in env files.
 	Keyring bool
+	// DryRun has [Init] write nothing, and return the text of the pipeline.
+	DryRun bool
 }
 
 // Imported describes the servers that were taken from the clients' files.
@@ -34,7 +36,7 @@ func Init(ctx context.Context, env Env, options ImportOptions, user bool) (Impor
 		scope = sdk.ScopeUser
 	}
 	return importOutcome(importer.Init(ctx, importer.Options{
-		Pipeline: options.Path, Scope: scope, Clients: options.Clients, Dirs: env.Dirs, Keyring: options.Keyring,
+		Pipeline: options.Path, Scope: scope, Clients: options.Clients, Dirs: env.Dirs, Keyring: options.Keyring, DryRun: options.DryRun,
 		Host: &host.Host{Logger: env.Logger, Builtins: env.Plugins, Dir: filepath.Dir(options.Path)},
 	}))
 }

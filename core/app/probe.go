@@ -98,7 +98,6 @@ func Probe(ctx context.Context, env Env, options ProbeOptions) (*ProbeReport, er
 // ProbeAdded is [Probe] for the servers that were just added. The secrets that the user gave go into this process's environment.
 func ProbeAdded(ctx context.Context, env Env, added Added, options pipeline.ProbeOptions) (*ProbeReport, error) {
 	for name, value := range added.Secrets {
-		env.Secrets.Add(value)
 		if err := os.Setenv(name, value); err != nil {
 			return nil, err
 		}

@@ -88,7 +88,7 @@ func runOutcome(result *pipeline.Result, err error) (Changes, error) {
 }
 
 func runFailure(result *pipeline.Result, err error) error {
-	if result == nil || errors.As(err, new(*pipeline.Stopped)) {
+	if result == nil || errors.As(err, new(*pipeline.Stopped)) || errors.Is(err, pipeline.ErrStale) {
 		return err
 	}
 	return failAfter(result.Diagnostics, err)

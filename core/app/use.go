@@ -36,40 +36,51 @@ func Profiles(ctx context.Context, env Env, path string) (ProfileList, error) {
 	if err != nil {
 		return ProfileList{}, err
 	}
-	list := ProfileList{Envelope: NewEnvelope(loaded.Diagnostics), Remembered: loaded.Personal.Profile, Profiles: []ProfileView{}}
+	return ProfileList{Envelope: NewEnvelope(loaded.Diagnostics), Remembered: loaded.Personal.Profile, Profiles: profileViews(loaded)}, nil
+}
+
+func profileViews(loaded *pipeline.Loaded) []ProfileView {
+	views := []ProfileView{}
 	profiles := loaded.Profiles()
 	for _, name := range slices.Sorted(maps.Keys(profiles)) {
 		profile := profiles[name]
-		list.Profiles = append(list.Profiles, ProfileView{Name: name, Servers: profile.Servers, File: shownFile(loaded, profile.File), Line: profile.Line})
+		views = append(views, ProfileView{Name: name, Servers: profile.Servers, File: shownFile(loaded, profile.File), Line: profile.Line})
 	}
-	return list, nil
+	return views
 }
 
-// Use remembers a profile for this checkout, or with no name forgets it, and then runs the pipeline.
+// Use is [ChooseProfile], and then runs the pipeline with that profile.
 func Use(ctx context.Context, env Env, options pipeline.RunOptions, name string) (Changes, error) {
+	chosen, err := ChooseProfile(ctx, env, options.Path, name)
+	if err != nil {
+		return Changes{}, err
+	}
+	env.Profile = pipeline.Profile{}
+	changes, err := Run(ctx, env, options)
+	changes.Diagnostics = append(changes.Diagnostics, chosen.Diagnostics...)
+	return changes, err
+}
+
+// ChooseProfile remembers a profile for this checkout, or with no name forgets it. It writes no client's file.
+func ChooseProfile(ctx context.Context, env Env, path, name string) (Envelope, error) {
 	if name != "" {
-		trial := env.Pipeline(options.Path)
+		trial := env.Pipeline(path)
 		trial.Profile = pipeline.Profile{Name: name, By: pipeline.ByUse}
 		loaded, err := pipeline.Load(ctx, trial)
 		if err != nil {
-			return Changes{}, err
+			return Envelope{}, err
 		}
 		if err := loaded.Unusable(); err != nil {
-			return Changes{}, err
+			return Envelope{}, err
 		}
 	}
-	if err := rememberProfile(ctx, state.NewStore(env.Dirs.State, options.Path), name); err != nil {
-		return Changes{}, err
-	}
-	stronger := env.Profile
-	env.Profile = pipeline.Profile{}
-	changes, err := Run(ctx, env, options)
-	if stronger.Name != "" && stronger.Name != name {
-		changes.Diagnostics = append(changes.Diagnostics, sdk.Diagnostic{
+	chosen := NewEnvelope(nil)
+	if stronger := env.Profile; stronger.Name != "" && stronger.Name != name {
+		chosen.Diagnostics = append(chosen.Diagnostics, sdk.Diagnostic{
 			Severity: sdk.Warning, Summary: fmt.Sprintf("%s names the profile %q, and beats this choice wherever it is set", stronger.By, stronger.Name),
 		})
 	}
-	return changes, err
+	return chosen, rememberProfile(ctx, state.NewStore(env.Dirs.State, path), name)
 }
 
 func rememberProfile(ctx context.Context, store state.Store, name string) error {

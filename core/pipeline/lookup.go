@@ -34,6 +34,14 @@ func (l *Loaded) Definition(name string) (merge.Server, error) {
 	return l.Server(name)
 }
 
+// TeamDefinition is [Loaded.Definition] without the personal layer and the profile.
+func (l *Loaded) TeamDefinition(name string) (server merge.Server, known bool) {
+	if forbidden := l.views[view{}].refused[name].Forbidden; forbidden != nil {
+		return *forbidden, true
+	}
+	return findServer(l.TeamServers(), name)
+}
+
 func (l *Loaded) find(name string) (merge.Server, bool) { return findServer(l.Servers, name) }
 
 func findServer(sorted []merge.Server, name string) (merge.Server, bool) {

@@ -31,6 +31,8 @@ type RunOptions struct {
 	// Probe has [Run] probe the servers even if the pipeline has no probe block.
 	Probe         bool
 	ProbeProgress func(waiting []string, total int)
+	// Expect, if set, is the [Result.Digest] of the only plan that [Run] may apply.
+	Expect string
 	// Step is for [plan.Writer].
 	Step func(name string)
 }
@@ -95,6 +97,9 @@ func Run(ctx context.Context, env Env, options RunOptions) (*Result, error) {
 	writer := plan.Writer{Store: store, Step: options.Step}
 	for attempt := 1; ; attempt++ {
 		result, err := r.plan(ctx)
+		if err == nil {
+			err = r.checkExpected(ctx, result)
+		}
 		if err == nil && result.resolved != nil && attempt < maxAttempts {
 			err = r.resolveConflicts(ctx, &writer, result)
 			if err == nil || errors.Is(err, plan.ErrChanged) {

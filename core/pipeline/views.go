@@ -164,6 +164,9 @@ func (l *Loaded) RewrittenIncludes() []*include.File {
 	return slices.DeleteFunc(l.layers.all(), func(file *include.File) bool { return !file.Rewritten || file.Config == nil })
 }
 
+// AnySourceFailed reports whether some servers may be missing.
+func (l *Loaded) AnySourceFailed() bool { return len(l.sources.Failed) > 0 }
+
 // SourceFailed reports whether the source with this ID has failed, or the include that it is in.
 func (l *Loaded) SourceFailed(id string) bool {
 	return slices.Contains(l.sources.Failed, id) || len(l.sources.Failed) > 0 && !slices.Contains(l.sources.IDs, id)

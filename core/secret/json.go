@@ -3,6 +3,7 @@ package secret
 import (
 	"encoding/json"
 	"regexp"
+	"strings"
 
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
@@ -49,7 +50,9 @@ func (m *Masker) hideNode(name string, node *document.Node) (found bool) {
 
 // HideInJSON is [Masker.Hide] for JSON text. It changes only what is inside strings, so the result still parses.
 func (m *Masker) HideInJSON(text string) string {
-	if m.Hide(text) == text {
+	// A server may escape any character, and only the decoded string then shows the secret.
+	hasRareEscapes := strings.Contains(text, `\u`) || strings.Contains(text, `\/`)
+	if !hasRareEscapes && m.Hide(text) == text {
 		return text
 	}
 	// A key is matched with its colon, so it does not decode and stays as it is.

@@ -79,12 +79,18 @@ func (m *Masker) Learn(server sdk.Server) {
 	server.VisitValues(func(_ sdk.Field, _ string, value sdk.Value) {
 		for _, part := range value {
 			if part.Kind == sdk.PartText && part.Sensitive != nil && !*part.Sensitive {
-				m.mu.Lock()
-				m.plain = append(m.plain, part.Text)
-				m.mu.Unlock()
+				m.addPlain(part.Text)
 			}
 		}
 	})
+}
+
+func (m *Masker) addPlain(text string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !slices.Contains(m.plain, text) { // a long-lived process learns the same servers again and again
+		m.plain = append(m.plain, text)
+	}
 }
 
 // AddNamed adds the secrets in the value of a variable, header or flag of that name, if it has any.

@@ -35,6 +35,8 @@ type Options struct {
 	Dirs    xdg.Dirs
 	// Keyring keeps literal secrets in the keyring, and not in env files.
 	Keyring bool
+	// DryRun has [Init] write nothing.
+	DryRun bool
 }
 
 // Report says what was written. It holds no secret.
@@ -44,6 +46,8 @@ type Report struct {
 	Starter bool     `json:"starter,omitempty"`
 	Servers []Server `json:"servers"`
 	Targets []string `json:"targets"`
+	// Text is the pipeline that a dry run would have written.
+	Text string `json:"text,omitempty"`
 }
 
 // Server is one server of the new pipeline.
@@ -84,11 +88,13 @@ func Init(ctx context.Context, options Options) (Report, sdk.Diagnostics, error)
 		return Report{}, nil, err
 	}
 	store := state.NewStore(options.Dirs.State, options.Pipeline)
-	release, err := store.Hold(ctx)
-	if err != nil {
-		return Report{}, nil, err
+	if !options.DryRun {
+		release, err := store.Hold(ctx)
+		if err != nil {
+			return Report{}, nil, err
+		}
+		defer release()
 	}
-	defer release()
 
 	// A damaged lock file must stop init before it saves any secret.
 	if _, err := state.ReadLock(options.Pipeline, nil); err != nil {
@@ -107,6 +113,11 @@ func Init(ctx context.Context, options Options) (Report, sdk.Diagnostics, error)
 	im.prefixClashingSources()
 	im.defaultTargets()
 	text := im.render()
+	if options.DryRun {
+		report := im.report()
+		report.Text = string(text)
+		return report, im.diagnostics, nil
+	}
 	if err := im.checkPlace(); err != nil {
 		return Report{}, nil, err
 	}

@@ -118,8 +118,12 @@ func (im *importer) moveSecretsToEnvFile(b *block, taken map[string]bool) {
 	b.server.EnvFile = sdk.Text(b.envFile)
 	values, _ := resolve.ParseEnvFile("", b.envText) // EnvLine has read each line back
 	names := strings.Join(slices.Sorted(maps.Keys(values)), ", ")
+	moved := "moved"
+	if im.DryRun {
+		moved = "would move"
+	}
 	im.tell(sdk.Note, b.server,
-		fmt.Sprintf("server %q has a literal secret, which moved to %s (mode 0600, ignored by git) as %s", b.server.Name, b.envFile, names),
+		fmt.Sprintf("server %q has a literal secret, which %s to %s (mode 0600, ignored by git) as %s", b.server.Name, moved, b.envFile, names),
 		"`mcpipe run` takes it out of this file. If the file was ever committed, replace the secret. "+
 			"If it is no secret, put it back in the block as nonsensitive(\"...\").")
 }

@@ -61,6 +61,14 @@ func (r Request) fromRegistry(ctx context.Context) (Addition, error) {
 	return addition, nil
 }
 
+// MissingValuesError lists the settings that a server needs, for a caller that has a way of its own to ask.
+type MissingValuesError struct {
+	error
+	Settings []mcpregistry.Setting
+}
+
+func (e *MissingValuesError) Unwrap() error { return e.error }
+
 // complete asks for the values that are missing, and turns secrets into variables.
 func (r Request) complete(addition *Addition, settings []mcpregistry.Setting) (mcpregistry.Choices, error) {
 	choices := mcpregistry.Choices{Prefer: r.Choices.Prefer, Values: map[string]string{}, Variables: map[string]string{}}
@@ -76,6 +84,7 @@ func (r Request) complete(addition *Addition, settings []mcpregistry.Setting) (m
 		return resolve.VariableName(addition.Name, id)
 	}
 	var flags []string
+	var missing []mcpregistry.Setting
 	for _, setting := range settings {
 		switch {
 		case !setting.Missing:
@@ -87,6 +96,7 @@ func (r Request) complete(addition *Addition, settings []mcpregistry.Setting) (m
 			})
 		case r.Ask == nil:
 			flags = append(flags, "--set "+printable.Line(setting.ID)+"=VALUE")
+			missing = append(missing, setting)
 		default:
 			answer, err := r.askFor(setting)
 			if err != nil {
@@ -96,8 +106,9 @@ func (r Request) complete(addition *Addition, settings []mcpregistry.Setting) (m
 		}
 	}
 	if len(flags) > 0 {
-		return choices, failure(addition.Name+" needs values, and there is no terminal to ask on",
+		cause := failure(addition.Name+" needs values, and there is no terminal to ask on",
 			"Add "+strings.Join(flags, " ")+", or name a variable for each with --set-env NAME=VARIABLE.")
+		return choices, &MissingValuesError{cause, missing}
 	}
 	for _, id := range slices.Sorted(maps.Keys(choices.Values)) {
 		if text := choices.Values[id]; isSecret(id) || secret.HideNamed(id, text) != text {

@@ -53,11 +53,15 @@ func Set(ctx context.Context, options pipeline.Options, local bool, settings []S
 		return Changed{}, err
 	}
 	defer file.Close()
-	pending, err := file.unmet(ctx, file.Before, settings)
+	return file.set(ctx, settings)
+}
+
+func (f *File) set(ctx context.Context, settings []Setting) (Changed, error) {
+	pending, err := f.unmet(ctx, f.Before, settings)
 	if err != nil {
 		return Changed{}, err
 	}
-	changed := Changed{File: file.Before.Path}
+	changed := Changed{File: f.Before.Path}
 	for _, setting := range pending {
 		if !slices.Contains(changed.Servers, setting.server) {
 			changed.Servers = append(changed.Servers, setting.server)
@@ -65,7 +69,7 @@ func Set(ctx context.Context, options pipeline.Options, local bool, settings []S
 	}
 
 	// Only a load tells what sources, includes and wildcards make of an edit, so the edits are tried in turn.
-	after := file.Before
+	after := f.Before
 	for _, edit := range []func(*draft, Setting){
 		func(d *draft, s Setting) { d.removeAttribute(s.server, s.attribute) },
 		func(d *draft, s Setting) { d.setAttribute(s.server, s.attribute, s.expression) },
@@ -78,7 +82,7 @@ func Set(ctx context.Context, options pipeline.Options, local bool, settings []S
 		if bytes.Equal(tried.Text, after.Text) {
 			continue
 		}
-		unmet, err := file.unmet(ctx, tried, pending)
+		unmet, err := f.unmet(ctx, tried, pending)
 		if err != nil {
 			return Changed{}, err
 		}
@@ -95,8 +99,8 @@ func Set(ctx context.Context, options pipeline.Options, local bool, settings []S
 			Remedy: "`mcpipe explain " + pending[0].server + "` shows what decides it.",
 		}
 	}
-	changed.Diagnostics = file.overruled(ctx, after, settings)
-	return changed, file.Save(ctx, after)
+	changed.Diagnostics = f.overruled(ctx, after, settings)
+	return changed, f.Save(ctx, after)
 }
 
 func (s Setting) same(other Setting) bool {
@@ -126,18 +130,26 @@ func (f *File) unmet(ctx context.Context, text *config.Pipeline, settings []Sett
 		return nil, err
 	}
 	for _, setting := range settings {
-		server, err := loaded.Definition(setting.server)
+		server, err := f.server(loaded, setting.server)
 		if err != nil {
-			return nil, &pipeline.Stopped{Diagnostics: append(loaded.Errors(), f.unknown(setting.server, err))}
+			return nil, err
 		}
-		if violation := loaded.Violation(server.Server); violation != nil && setting.attribute == "enabled" && setting.expression == "true" {
+		if violation := loaded.Violation(server); violation != nil && setting.attribute == "enabled" && setting.expression == "true" {
 			return nil, asRefusal(*violation, "Nothing was enabled.")
 		}
-		if !setting.holds(server.Server) {
+		if !setting.holds(server) {
 			unmet = append(unmet, setting)
 		}
 	}
 	return unmet, nil
+}
+
+func (f *File) server(loaded *pipeline.Loaded, name string) (sdk.Server, error) {
+	server, err := loaded.Definition(name)
+	if err != nil {
+		return sdk.Server{}, &pipeline.Stopped{Diagnostics: append(loaded.Errors(), f.unknown(name, err))}
+	}
+	return server.Server, nil
 }
 
 // unknown points to the personal layer if that has the server.

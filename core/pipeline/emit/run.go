@@ -95,8 +95,10 @@ func (t *Target) Failed() bool { return t.Diagnostics.HasErrors() }
 
 // Server returns the one of that name among Servers, or else the zero value.
 func (t *Target) Server(name string) merge.Server {
-	if at := slices.IndexFunc(t.Servers, func(s merge.Server) bool { return s.Name == name }); at >= 0 {
-		return t.Servers[at]
+	for i := range t.Servers {
+		if t.Servers[i].Name == name {
+			return t.Servers[i]
+		}
 	}
 	return merge.Server{}
 }

@@ -183,6 +183,9 @@ func (p *Plan) ChangedServers() func(server string) bool {
 // Changed reports whether the file is to be written or removed.
 func (f *File) Changed() bool { return f.Action == Create || f.Action == Update || f.Action == Delete }
 
+// Diagnostics are those of the plan's that are about this file.
+func (f *File) Diagnostics() sdk.Diagnostics { return f.diagnostics }
+
 // Make reads the targets' files and plans their new content. It writes nothing.
 func Make(ctx context.Context, in Input) *Plan {
 	p := &Plan{Files: in.gather(), Reclaimed: map[string][]string{}, owned: in.Owned, lock: &in.Lock, machine: &in.Machine}

@@ -29,7 +29,8 @@ type Snapshot struct {
 	OwnedSkill *Skill `json:"owned_skill,omitempty"`
 }
 
-const journalName = "journal.json"
+// JournalName is the name of the journal for [Store.UndoPath].
+const JournalName = "journal.json"
 
 // UndoPath is where the journal is, and where KeepCopy stores a content under its hash.
 func (s Store) UndoPath(name string) string { return filepath.Join(s.dir, "undo", filepath.Base(name)) }
@@ -45,20 +46,20 @@ func (s Store) KeepCopy(hash string, content []byte) error {
 // ReadJournal returns the last run's journal, which has no files if there is nothing to undo.
 func (s Store) ReadJournal() (Journal, error) {
 	var journal Journal
-	err := read(s.UndoPath(journalName), &journal, "Delete it. The last run then cannot be undone.")
+	err := read(s.UndoPath(JournalName), &journal, "Delete it. The last run then cannot be undone.")
 	return journal, err
 }
 
 // SaveJournal replaces the journal, and deletes the copies that it does not name.
 func (s Store) SaveJournal(journal Journal) error {
 	journal.Version = versionFor(slices.ContainsFunc(journal.Files, func(s Snapshot) bool { return s.Folder }))
-	if err := savePrivate(s.UndoPath(journalName), encode(journal)); err != nil {
+	if err := savePrivate(s.UndoPath(JournalName), encode(journal)); err != nil {
 		return err
 	}
-	kept, err := os.ReadDir(filepath.Dir(s.UndoPath(journalName)))
+	kept, err := os.ReadDir(filepath.Dir(s.UndoPath(JournalName)))
 	for _, file := range kept {
 		named := slices.ContainsFunc(journal.Files, func(snapshot Snapshot) bool { return snapshot.Before == file.Name() })
-		if !named && file.Name() != journalName {
+		if !named && file.Name() != JournalName {
 			err = errors.Join(err, os.Remove(s.UndoPath(file.Name())))
 		}
 	}
