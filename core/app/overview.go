@@ -71,7 +71,7 @@ func Status(ctx context.Context, env Env, path string) (Overview, error) {
 }
 
 func overviewOf(ctx context.Context, env Env, result *pipeline.Result) Overview {
-	columns := columnsOf(result)
+	columns := columnsOf(ctx, env, result)
 	overview := Overview{
 		Envelope: NewEnvelope(result.Diagnostics), Profile: result.Profile.Name, Profiles: profileViews(result.Loaded),
 		Targets: []string{}, Servers: pipelineRows(result, columns), LastRun: []string{},
@@ -106,7 +106,7 @@ func pipelineRows(result *pipeline.Result, columns []*column) []Row {
 		row.describe(result, server)
 		rows = append(rows, row)
 	}
-	for _, refusal := range result.Refusals() {
+	for _, refusal := range result.AllRefusals() {
 		cells := cellsOf(columns, func(c *column) Cell { return c.refusedCell(refusal) })
 		row := Row{Name: refusal.Server, Kind: RowRefused, Cells: cells}
 		if refusal.Forbidden != nil {

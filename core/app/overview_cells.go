@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"slices"
 
 	"github.com/mcpipe/mcpipe/core/pipeline"
@@ -20,7 +21,7 @@ const (
 	// CellBridged goes through a bridge or the gateway.
 	CellBridged CellState = "bridged"
 	CellOff     CellState = "off"
-	// CellRefused is not written, because the server, the target or its file has an error.
+	// CellRefused is forbidden, or else the server, the target or its file has an error.
 	CellRefused CellState = "refused"
 	// CellDrifted is not in the client's file as the pipeline says.
 	CellDrifted CellState = "drifted"
@@ -47,17 +48,23 @@ type column struct {
 	wanted map[string]merge.Server
 	// drift holds the cells of the servers whose entries differ from the plan's.
 	drift map[string]Cell
+	// dropped says what this machine's managed lists keep from running. One that names no server is about all that are bridged.
+	dropped sdk.Diagnostics
 	// whole, if it has a state, is what holds for every server that the client should get.
 	whole Cell
 }
 
-func columnsOf(result *pipeline.Result) (columns []*column) {
+func columnsOf(ctx context.Context, env Env, result *pipeline.Result) (columns []*column) {
 	for _, target := range result.Targets {
+		if target.IsManaged() {
+			continue // its folder is for other machines, and no client here reads it
+		}
 		if len(columns) == 0 || columns[len(columns)-1].id != target.ID {
 			columns = append(columns, &column{id: target.ID, result: result, wanted: map[string]merge.Server{}, drift: map[string]Cell{}})
 		}
 		last := columns[len(columns)-1]
 		last.targets = append(last.targets, target)
+		last.dropped = append(last.dropped, result.Dropped(ctx, env, target)...)
 	}
 	for _, c := range columns {
 		for _, server := range result.ServersFor(c.targets[0].Target) {
@@ -154,6 +161,11 @@ func (c *column) cell(name string) Cell {
 	if _, drifted := c.drift[name]; !drifted && isWanted && c.whole.State != "" {
 		return c.whole
 	}
+	for _, warning := range c.dropped {
+		if cell.State != CellOff && (warning.Server == name || warning.Server == "" && cell.State == CellBridged) {
+			cell = Cell{State: CellRefused, File: cell.File, Reasons: []string{warning.Summary}}
+		}
+	}
 	return c.withDrift(cell, name)
 }
 
@@ -196,7 +208,7 @@ func (c *column) withDrift(planned Cell, name string) Cell {
 	drift.Missed = planned.Missed
 	drift.Reasons = slices.Clone(drift.Reasons)
 	for _, reason := range planned.Reasons {
-		drift.Reasons = append(drift.Reasons, "it should be "+string(planned.State)+": "+reason)
+		drift.Reasons = append(drift.Reasons, "after a run it is "+string(planned.State)+": "+reason)
 	}
 	return drift
 }

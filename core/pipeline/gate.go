@@ -59,6 +59,9 @@ func (l *Loaded) Refusals() []Refusal {
 	return slices.DeleteFunc(sortedRefusals(l.refused), func(r Refusal) bool { return r.Forbidden != nil && r.Forbidden.Disabled })
 }
 
+// AllRefusals is [Loaded.Refusals] with those too.
+func (l *Loaded) AllRefusals() []Refusal { return sortedRefusals(l.refused) }
+
 func sortedRefusals(refused map[string]Refusal) []Refusal {
 	return slices.SortedFunc(maps.Values(refused), func(a, b Refusal) int { return strings.Compare(a.Server, b.Server) })
 }

@@ -157,12 +157,13 @@ func testProbing(browser context.Context, t *testing.T) {
 }
 
 func testServer(browser context.Context, t *testing.T) {
-	p, tab := open(browser, t, "server?name=db", files{
+	p, tab := open(browser, t, "", files{
 		"base.hcl":           "server \"db\" { command = \"old\" }\n",
 		"pipeline.hcl":       serverBlock(t, "db", official, `start = "lazy"`) + patientProbe + cursorTarget + "include \"base\" { path = \"base.hcl\" }\n",
 		"pipeline.local.hcl": "override \"db\" { timeout = \"90s\" }\n",
 	})
 	callThroughBridge(p, "db", "count", "count", "waiting")
+	tab.click(row("db")+"a", "")
 	tab.see(".layers .replaced", "include:base", "base.hcl:1")
 	tab.see(".layers .wins", "pipeline.hcl:1")
 	tab.see(".layers .override", "pipeline.local.hcl:1", "timeout")

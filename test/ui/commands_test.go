@@ -87,7 +87,7 @@ target "vscode" { gateway = true }
 target "claude-sdk" {}
 `})}
 	wantStatus(t, p.Project, 0,
-		"db in cursor is drifted: the file does not have it yet; it should be native",
+		"db in cursor is drifted: the file does not have it yet; after a run it is native",
 		"db in vscode is drifted: the gateway's entry is missing",
 		"db in claude-sdk is drifted: the generated file is missing")
 	p.Run(0, "run")

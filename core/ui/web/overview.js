@@ -76,7 +76,7 @@ function legend() {
     ["native", "in the client's own terms"],
     ["bridged", "through mcpipe"],
     ["off", "not given"],
-    ["refused", "cannot be written"],
+    ["refused", "forbidden or broken"],
     ["drifted", "the file differs"],
   ];
   const items = meanings.map(([name, meaning]) => h("span", {}, stateLabel(name), meaning));

@@ -5,7 +5,7 @@ import { call } from "./api.js";
 export const state = {
   /** @type {Snapshot | undefined} */
   snapshot: undefined,
-  /** Counts the snapshots, so that what was asked for before the last one is asked for again. */
+  /** Grows when what the screens have asked for may be out of date. */
   revision: 0,
   /** @type {Diagnostic[] | undefined} */
   disconnected: undefined,
@@ -61,6 +61,9 @@ async function follow(signal) {
   settle();
   setTimeout(() => signal.aborted || document.hidden || refresh(), 3000);
 }
+
+// A screen shows more than the watch covers, such as counted calls, so it asks anew each time that it opens.
+addEventListener("hashchange", () => state.revision++);
 
 document.addEventListener("visibilitychange", () => {
   if (!document.hidden) refresh();
