@@ -85,7 +85,7 @@ export function prose(text) {
  * @param {string} clause
  */
 export function sentence(clause) {
-  return prose(clause.replace(/^(a|an|cannot|it|its|no|server|the|there|this) /, (word) => word.charAt(0).toUpperCase() + word.slice(1)));
+  return prose(clause.replace(/^(a|after|an|cannot|it|its|no|server|the|there|this) /, (word) => word.charAt(0).toUpperCase() + word.slice(1)));
 }
 
 /**

@@ -38,9 +38,10 @@ async function probeNow(names, signal) {
   /** @param {ProbeProgress} now */
   const onProgress = (now) => {
     progress = now;
-    changed();
   };
+  const drawing = setInterval(changed, 250); // a draw for each answer would be too many for a large table
   const reply = await call("probe", { names }, { signal, progress: onProgress });
+  clearInterval(drawing);
   progress = undefined;
   for (const probed of reply.result?.servers ?? []) {
     const row = rows.find(({ name }) => name === probed.name);

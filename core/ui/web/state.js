@@ -16,11 +16,11 @@ export const state = {
 export const changes = new EventTarget();
 let announced = false;
 
-/** Has the page drawn again, once for all the changes that come together. */
+/** Has the page drawn again before the next event, once for all the changes that come together. */
 export function changed() {
   if (announced) return;
   announced = true;
-  setTimeout(() => {
+  queueMicrotask(() => {
     announced = false;
     changes.dispatchEvent(new Event("change"));
   });
