@@ -180,10 +180,10 @@ func TestCommandsAndFlagsMatchTheProgram(t *testing.T) {
 	}
 }
 
-// A source in the docs names files and hosts that are not here, so only mistakes in the pipeline itself count.
+// A source in the docs names files and hosts that are not here, and a policy may refuse on purpose, so only mistakes in the pipeline itself count.
 func TestPipelinesAreValid(t *testing.T) {
 	mistakes := regexp.MustCompile(`Unsupported (argument|block)|Invalid |Missing required|Unknown variable|Wrong labels|Duplicate |no built-in|has no scope|exactly one of|definition required|Unclosed`)
-	needsOutside := regexp.MustCompile(`(?m)^(source|plugin|include) |"inline"|target "acme`)
+	mayFail := regexp.MustCompile(`(?m)^(source|plugin|include|policy) |"inline"|target "acme`)
 	for name, page := range pages(t) {
 		for _, s := range page {
 			for _, b := range s.blocks {
@@ -193,7 +193,7 @@ func TestPipelinesAreValid(t *testing.T) {
 				t.Run(name+"#"+s.anchor, func(t *testing.T) {
 					p := testkit.NewProject(t, files{"pipeline.hcl": b.body})
 					said, err := p.Command("plan", "--offline").CombinedOutput()
-					if mistakes.Match(said) || err != nil && !needsOutside.MatchString(b.body) {
+					if mistakes.Match(said) || err != nil && !mayFail.MatchString(b.body) {
 						t.Errorf("%s\n%s", b.body, said)
 					}
 				})
