@@ -81,19 +81,22 @@ func TestALinkThatMovesIsAChange(t *testing.T) {
 
 func TestWhatCannotBeRecordedNeverHolds(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a")
-	for name, read := range map[string]func() (admitted []string){
-		"another program": func() []string { process.Command(t.Context(), "git"); return nil },
-		"an open file":    func() []string { _, _ = track.DirFS(path).Open("a"); return nil },
-		"a read with os":  func() []string { _, _ = os.ReadFile(path); return []string{path} },
-		"a file that changes between two reads": func() []string {
+	for name, test := range map[string]struct {
+		read     func()
+		admitted []string
+	}{
+		"another program": {read: func() { process.Command(t.Context(), "git") }},
+		"an open file":    {read: func() { _, _ = track.DirFS(path).Open("a") }},
+		"a read with os":  {read: func() { _, _ = os.ReadFile(path) }, admitted: []string{path}},
+		"a file that changes between two reads": {read: func() {
 			_, _ = track.ReadFile(path)
 			write(t, path, "new")
 			_, _ = track.ReadFile(path)
-			return nil
-		},
+		}},
 	} {
 		recording := depend.Record()
-		if dependencies := recording.Stop(read()); hold(dependencies) {
+		test.read()
+		if dependencies := recording.Stop(test.admitted); hold(dependencies) {
 			t.Errorf("after %s, %v hold", name, dependencies)
 		}
 	}
