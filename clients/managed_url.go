@@ -3,10 +3,11 @@ package clients
 import (
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
 
 	"golang.org/x/net/idna"
+
+	"github.com/mcpipe/mcpipe/internal/wildcard"
 )
 
 // matchesURL compares an address with a serverUrl pattern part by part, so that a * in the host never reaches into the path.
@@ -17,7 +18,7 @@ func matchesURL(pattern, address string) bool {
 	}
 	scheme, rest, hasScheme := strings.Cut(pattern, "://")
 	if !hasScheme {
-		return matchesGlob(pattern, address)
+		return wildcard.Match(pattern, address)
 	}
 	rest, _, _ = strings.Cut(rest, "#")
 	authority, location, hasPath := strings.Cut(rest, "/")
@@ -28,8 +29,8 @@ func matchesURL(pattern, address string) bool {
 		host = authority[:colon]
 		port = authority[colon+1:]
 	}
-	samePort := matchesGlob(plainPort(parsed.Scheme, port), plainPort(parsed.Scheme, parsed.Port())) || authority == "*"
-	if !samePort || !matchesGlob(strings.ToLower(scheme), parsed.Scheme) || !matchesGlob(plainHost(host), plainHost(parsed.Hostname())) {
+	samePort := wildcard.Match(plainPort(parsed.Scheme, port), plainPort(parsed.Scheme, parsed.Port())) || authority == "*"
+	if !samePort || !wildcard.Match(strings.ToLower(scheme), parsed.Scheme) || !wildcard.Match(plainHost(host), plainHost(parsed.Hostname())) {
 		return false
 	}
 	if !hasPath {
@@ -39,7 +40,7 @@ func matchesURL(pattern, address string) bool {
 	if err != nil {
 		wanted = "/" + location
 	}
-	return matchesGlob(wanted, plainLocation(parsed))
+	return wildcard.Match(wanted, plainLocation(parsed))
 }
 
 func plainHost(host string) string {
@@ -72,9 +73,4 @@ func plainLocation(address *url.URL) string {
 		query = address.RawQuery
 	}
 	return location + "?" + query
-}
-
-func matchesGlob(pattern, text string) bool {
-	matched, _ := regexp.MatchString(`\A(?s:`+strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")+`)\z`, text) // it is quoted
-	return matched
 }

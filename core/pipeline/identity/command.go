@@ -9,7 +9,7 @@ import (
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
-// This file reads a command line: a wrapper, a shell, an interpreter or any other program.
+// This file reads a command line: a wrapper, or a program that is known only by its name.
 
 const maxWrappers = 8
 
@@ -64,12 +64,16 @@ func (r *reader) command(line []string) {
 		r.Open = true
 		return
 	}
-	name, args := programName(line[0]), line[1:]
+	name := programName(line[0])
+	args := line[1:]
 	if first, _, isLine := strings.Cut(line[0], " "); isLine && (!isPath(first) || startsOthers(programName(first))) {
 		r.doubt(Shell, "its command is a whole command line")
 	}
 	if !r.seeThrough(name, args) {
 		program.Script = r.script(name, args)
+		if isOneOf(name, "node nodejs tsx") && loadsCode(r.env["NODE_OPTIONS"]) {
+			program.Script = "" // as if the options stood before it
+		}
 		r.Runs = append(r.Runs, program)
 		r.findFetched(name, args)
 		r.findInner(args)
@@ -176,120 +180,7 @@ func (r *reader) readBridge(args []string) bool {
 	return true
 }
 
-const shells = "sh bash zsh dash ksh ash fish csh tcsh"
-
-// codeFlags returns the flags with which an interpreter takes code in place of a file. It is empty for any other program.
-func codeFlags(name string) string {
-	switch family := strings.TrimRight(name, digits+"."); {
-	case isOneOf(family, shells):
-		return "-c --command"
-	case isOneOf(family, "python pythonw py"):
-		return "-c"
-	case isOneOf(family, "node nodejs bun tsx"):
-		return "-e --eval -p --print"
-	case isOneOf(family, "ruby perl"):
-		return "-e -E"
-	case family == "php":
-		return "-r"
-	case family == "deno":
-		return "eval"
-	case isOneOf(family, "powershell pwsh"):
-		return "-Command"
-	}
-	return ""
-}
-
-// script returns the file that an interpreter runs. It is empty if a flag stands before it, which may load other code.
-func (r *reader) script(name string, args []string) string {
-	flags := codeFlags(name)
-	if flags == "" {
-		return ""
-	}
-	if flags == "-Command" {
-		return r.powerShellScript(name, args)
-	}
-	for len(args) > 1 && (isOneOf(args[0], "-u -B -I --no-warnings --enable-source-maps") || name == "bun" && args[0] == "run") {
-		args = args[1:] // these load nothing
-	}
-	for i, arg := range args {
-		flag, _, _ := strings.Cut(arg, "=")
-		isBare := !strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "+")
-		switch {
-		case hasFlag(flag, flags):
-			r.doubt(Shell, name+" is given a line to run")
-			return ""
-		case isOpen(flag) && (i == 0 || !isBare):
-			r.Open = true
-			return ""
-		case isBare && i == 0 && strings.ContainsAny(arg, `./\`):
-			script := r.absolute(r.dir, arg)
-			r.Open = r.Open || isOpen(script)
-			return script
-		case flag == "-m", isBare && (i == 0 || !strings.HasPrefix(args[i-1], "-")):
-			return "" // the rest is the program's own
-		case isBare && isOneOf(path.Ext(arg), ".py .js .mjs .cjs .ts .sh .rb .php") && !loadsCode(args[i-1]):
-			return ""
-		}
-	}
-	return ""
-}
-
-// hasFlag also finds a one-letter flag among others, as in -lc.
-func hasFlag(word, flags string) bool {
-	letters, isShort := strings.CutPrefix(word, "-")
-	if !isShort || strings.HasPrefix(letters, "-") {
-		return isOneOf(word, flags)
-	}
-	for _, letter := range letters {
-		if isOneOf("-"+string(letter), flags) {
-			return true
-		}
-		if !strings.ContainsRune(alphanumeric, letter) {
-			break
-		}
-	}
-	return false
-}
-
-// powerShellScript trusts only -File: PowerShell takes any other word for a command, and any start of a flag for that flag.
-func (r *reader) powerShellScript(name string, args []string) string {
-	for i := 0; i+1 < len(args); i++ {
-		flag := strings.ToLower(args[i])
-		if isOneOf(flag, "-file -f") {
-			script := r.absolute(r.dir, args[i+1])
-			r.Open = r.Open || isOpen(script)
-			return script
-		}
-		if flag == "-executionpolicy" {
-			i++
-		} else if !isOneOf(flag, "-noprofile -nologo -noninteractive") {
-			break
-		}
-	}
-	r.doubt(Shell, name+" is given a line to run")
-	return ""
-}
-
-// findFetched adds the packages that `uv run --with NAME` and `deno run npm:NAME` fetch.
-func (r *reader) findFetched(name string, args []string) {
-	for i, arg := range args {
-		if spec, isPackage := strings.CutPrefix(arg, "npm:"); isPackage && name == "deno" {
-			r.addPackage(NPM, spec)
-		}
-		list, isList := strings.CutPrefix(arg, "--with=")
-		if i > 0 && args[i-1] == "--with" {
-			list = arg
-			isList = true
-		}
-		if isList && name == "uv" {
-			for _, spec := range splitRequirements(list) {
-				r.addPackage(Pip, spec)
-			}
-		}
-	}
-}
-
-// findInner adds a package that an unknown wrapper is told to start, as in `op run -- npx NAME`.
+// findInner adds a package that a program, a package or an image is told to start, as in `op run -- npx NAME`.
 func (r *reader) findInner(args []string) {
 	for i, arg := range args {
 		if isOpen(arg) || !startsOthers(programName(arg)) || i+1 == len(args) {
@@ -299,8 +190,12 @@ func (r *reader) findInner(args []string) {
 		inner := reader{Folders: r.Folders, dir: r.dir, env: r.env, depth: r.depth}
 		inner.command(args[i:])
 		found := slices.DeleteFunc(inner.Runs, func(a Artifact) bool { return a.Kind == Command })
-		isSure := inner.Doubt != nil && inner.Doubt.Cause != Flag && inner.Doubt.Cause != Malformed && !isOneOf(programName(arg), "cmd")
-		if len(found) == 0 && !isSure {
+		// Almost any word after these two is a doubt, but cmd is a common folder, and `--shell pwsh` a common setting.
+		isNamedShell := programName(arg) == "cmd" || codeFlags(programName(arg)) == "-Command" && i > 0 && strings.HasPrefix(args[i-1], "-")
+		hidesCode := inner.Doubt != nil && inner.Doubt.Cause != Flag && inner.Doubt.Cause != Malformed && !isNamedShell
+		hasOpenPackage := inner.Open && len(inner.Via) > 0
+		followsDashes := i > 0 && args[i-1] == "--"
+		if len(found) == 0 && !hidesCode && !hasOpenPackage && !followsDashes {
 			return
 		}
 		r.Runs = append(r.Runs, found...)

@@ -129,13 +129,23 @@ func imageName(name string) string {
 		registry = "docker.io"
 		repository = name
 	}
-	if isOneOf(registry, "index.docker.io registry-1.docker.io") {
+	if isOneOf(registry, "index.docker.io registry-1.docker.io registry.hub.docker.com") {
 		registry = "docker.io"
 	}
 	if registry == "docker.io" && !strings.Contains(repository, "/") && repository != "*" {
 		repository = "library/" + repository
 	}
 	return strings.TrimSuffix(registry, ":443") + "/" + repository
+}
+
+// releaseOf drops what does not tell releases apart: to their registries, 1.2, 1.02.0 and 1.2.0+build are the same.
+func releaseOf(version string) string {
+	version, _, _ = strings.Cut(strings.ToLower(strings.TrimLeft(version, "=v")), "+")
+	numbers := strings.Split(version, ".")
+	for i, number := range numbers {
+		numbers[i] = strings.TrimLeft(number, "0")
+	}
+	return strings.TrimRight(strings.Join(numbers, "."), ".")
 }
 
 // isExact reports whether a version can mean only one release. An image's tag counts if it looks like a version.

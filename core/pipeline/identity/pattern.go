@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/mcpipe/mcpipe/internal/suggest"
+	"github.com/mcpipe/mcpipe/internal/wildcard"
 )
 
 // Pattern is one rule of an allow-list or a deny-list. In each of its parts, * stands for any text.
@@ -155,7 +156,7 @@ func (p Pattern) Allows(a Artifact) Match {
 	case p.Kind != a.Kind:
 		return No
 	case p.Kind == URL:
-		fits := p.Address.Scheme == a.Address.Scheme && glob(p.Address.Host, a.Address.Host) && glob(p.Address.Port, a.Address.Port)
+		fits := p.Address.Scheme == a.Address.Scheme && wildcard.Match(p.Address.Host, a.Address.Host) && wildcard.Match(p.Address.Port, a.Address.Port)
 		return min(matchIf(fits), matchPath(p.Address.Path, a.Address.Path))
 	case p.Kind == Command:
 		return matchIf(p.fitsProgram(a.Name) || a.Script != "" && p.fitsProgram(a.Script))
@@ -180,7 +181,7 @@ func (p Pattern) Denies(a Artifact) Match {
 	case p.Kind == URL:
 		// To deny plain http is not to deny https.
 		fitsScheme := p.Address.Scheme == "https" || a.Address.Scheme == "http"
-		fits := fitsScheme && glob(p.Address.Host, a.Address.Host) && (p.Address.Port == "" || glob(p.Address.Port, a.Address.Port))
+		fits := fitsScheme && wildcard.Match(p.Address.Host, a.Address.Host) && (p.Address.Port == "" || wildcard.Match(p.Address.Port, a.Address.Port))
 		return min(matchIf(fits), matchPath(strings.ToLower(p.Address.Path), strings.ToLower(a.Address.Path)))
 	case p.Kind == Command:
 		return matchIf(p.fitsProgram(name) || p.fitsProgram(path.Base(name)) || a.Script != "" && p.fitsProgram(strings.ToLower(a.Script)))
@@ -192,7 +193,8 @@ func (p Pattern) Denies(a Artifact) Match {
 		return Maybe
 	}
 	hasNoVersion := p.Version != "" && a.Version == ""
-	return matchIf(!a.Pinned || hasNoVersion || p.fitsVersion(a))
+	isRespelled := p.Kind != Docker && releaseOf(p.Version) == releaseOf(a.Version)
+	return matchIf(!a.Pinned || hasNoVersion || isRespelled || p.fitsVersion(a))
 }
 
 func (p Pattern) takesAnyVersion() bool {
@@ -201,24 +203,24 @@ func (p Pattern) takesAnyVersion() bool {
 
 func (p Pattern) fitsVersion(a Artifact) bool {
 	if p.Digest != "" {
-		return a.Digest != "" && glob(p.Digest, a.Digest)
+		return a.Digest != "" && wildcard.Match(p.Digest, a.Digest)
 	}
-	return glob(strings.TrimLeft(p.Version, "=v"), strings.TrimLeft(a.Version, "=v"))
+	return wildcard.Match(strings.TrimLeft(p.Version, "=v"), strings.TrimLeft(a.Version, "=v"))
 }
 
 // fitsName keeps a * in an image's registry out of its path.
 func (p Pattern) fitsName(name string) bool {
 	if p.Kind != Docker || p.Name == "*" {
-		return glob(p.Name, name)
+		return wildcard.Match(p.Name, name)
 	}
 	wantedRegistry, wanted, _ := strings.Cut(p.Name, "/")
 	registry, repository, _ := strings.Cut(name, "/")
-	return glob(wantedRegistry, registry) && glob(wanted, repository)
+	return wildcard.Match(wantedRegistry, registry) && wildcard.Match(wanted, repository)
 }
 
 // fitsProgram keeps a bare name, which is looked for on PATH, apart from a path.
 func (p Pattern) fitsProgram(program string) bool {
-	return p.Name == "*" || isPath(p.Name) == isPath(program) && glob(p.Name, program)
+	return p.Name == "*" || isPath(p.Name) == isPath(program) && wildcard.Match(p.Name, program)
 }
 
 // matchPath takes /mcp/* to mean /mcp too.
@@ -229,21 +231,5 @@ func matchPath(pattern, location string) Match {
 	case isOpen(location):
 		return Maybe // it may bring "..", so not even its start is sure
 	}
-	return matchIf(glob(pattern, location) || glob(pattern, location+"/"))
-}
-
-// glob reports whether text fits a pattern in which only * is special.
-func glob(pattern, text string) bool {
-	pieces := strings.Split(pattern, "*")
-	rest, fits := strings.CutPrefix(text, pieces[0])
-	if len(pieces) == 1 || !fits {
-		return fits && rest == ""
-	}
-	for _, piece := range pieces[1 : len(pieces)-1] {
-		_, rest, fits = strings.Cut(rest, piece)
-		if !fits {
-			return false
-		}
-	}
-	return strings.HasSuffix(rest, pieces[len(pieces)-1])
+	return matchIf(wildcard.Match(pattern, location) || wildcard.Match(pattern, location+"/"))
 }

@@ -167,6 +167,7 @@ func (r *reader) readRunner(t tool, args []string) bool {
 		args = append(args[:1:1], rest...)
 	}
 	r.checkSettings(t, settings)
+	r.checkVariables(t.kind, t.name)
 	if len(args) == 0 {
 		r.doubt(Malformed, t.name+" is given no package")
 		return true
@@ -227,7 +228,7 @@ func (r *reader) unknownFlag(t tool, word string) {
 	}
 }
 
-// checkSettings doubts the flags and variables after which a package's name no longer says what runs.
+// checkSettings doubts the flags after which a package's name no longer says what runs.
 func (r *reader) checkSettings(t tool, settings []setting) {
 	for _, s := range settings {
 		switch {
@@ -238,16 +239,20 @@ func (r *reader) checkSettings(t tool, settings []setting) {
 			r.doubt(Program, fmt.Sprintf("%s has %s run other code than the package's", s.flag, t.name))
 		}
 	}
+}
+
+// checkVariables is [reader.checkSettings] for the variables that a definition gives a runner.
+func (r *reader) checkVariables(kind Kind, program string) {
 	for _, name := range slices.Sorted(maps.Keys(r.env)) {
 		lower := strings.ToLower(name)
 		switch {
 		case r.env[name] == "":
-		case isRedirect(t.kind, lower):
-			r.doubt(Registry, fmt.Sprintf("the variable %s changes where %s gets packages", name, t.name))
-		case t.kind != NPM:
+		case isRedirect(kind, lower):
+			r.doubt(Registry, fmt.Sprintf("the variable %s changes where %s gets packages", name, program))
+		case kind != NPM:
 		case isOneOf(lower, "npm_config_package npm_config_call npm_config_script_shell"),
 			isOneOf(lower, "node_options npm_config_node_options") && loadsCode(r.env[name]):
-			r.doubt(Program, fmt.Sprintf("the variable %s has %s run other code than the package's", name, t.name))
+			r.doubt(Program, fmt.Sprintf("the variable %s has %s run other code than the package's", name, program))
 		}
 	}
 }
@@ -305,10 +310,11 @@ func (r *reader) addPackages(t tool, settings []setting, word string, args []str
 		r.addPackage(t.kind, spec)
 	}
 	if t.kind != NPM || len(r.Runs) != first+1 {
+		r.findInner(args)
 		return
 	}
 	// What npx may not install has the version that the project's own manifest gives it.
-	r.Runs[first].Pinned = r.Runs[first].Pinned || installed
+	r.Runs[first].Pinned = r.Runs[first].Pinned || installed && r.Runs[first].Version == ""
 	proxy := r.Runs[first]
 	switch {
 	case proxy.Name == "mcp-remote":
@@ -318,6 +324,8 @@ func (r *reader) addPackages(t tool, settings []setting, word string, args []str
 	case proxy.Name == "@mcpipe/mcpipe" && r.readBridge(args):
 		r.Runs = r.Runs[:first]
 		r.Via = append(r.Via, proxy)
+	default:
+		r.findInner(args)
 	}
 }
 
@@ -330,7 +338,7 @@ func (r *reader) checkProgram(t tool, packages []Artifact, program string) {
 	name := pythonName(program)
 	isNamesake := func(a Artifact) bool {
 		own := pythonName(a.Name[strings.LastIndexByte(a.Name, '/')+1:])
-		return strings.HasPrefix(name+"-", own+"-") || strings.HasPrefix(own, name+"-")
+		return strings.HasPrefix(name+"-", own+"-") || strings.HasPrefix(own, name+"-") || strings.HasSuffix(name, "-"+own)
 	}
 	if !consistsOf(program, nameCharacters) || startsOthers(programName(program)) && program != "mcp-remote" || !slices.ContainsFunc(packages, isNamesake) {
 		r.doubt(Program, t.name+" runs a program that is not named after its package")
