@@ -18,13 +18,19 @@ import (
 func (a *auditor) checkDefinition(entry Entry) {
 	words := commandWords(entry.Server)
 	id := identityOf(entry, a.Home)
-	a.checkPackages(entry, id)
-	a.checkReach(entry, words)
+	a.checkWhatRuns(entry, id)
 	a.checkAddress(entry, spell(entry.URL))
-	for _, artifact := range id.Runs {
-		if artifact.Kind == identity.URL && len(entry.URL) == 0 { // it is behind a proxy
-			a.checkAddress(entry, artifact.Address.String())
+	switch {
+	case id.Doubt == nil:
+	case id.Doubt.Cause == identity.Shell:
+		for _, inner := range shellCommands(entry, words) {
+			a.checkWhatRuns(inner, identityOf(inner, a.Home))
 		}
+	case id.Doubt.Cause == identity.Flag:
+		a.findings = append(a.findings, Finding{
+			Rule: notAudited, Server: entry.Name, File: entry.Origin.File, Line: entry.Origin.Line,
+			Summary: serverNamed(entry.Name) + " was audited only in part: " + id.Doubt.Reason, Remedy: "Read what follows that flag yourself.",
+		})
 	}
 
 	line := strings.Join(words, " ")
@@ -49,6 +55,39 @@ func (a *auditor) checkDefinition(entry Entry) {
 			a.addApproval(approved)
 		}
 	}
+}
+
+func (a *auditor) checkWhatRuns(entry Entry, id identity.Identity) {
+	a.checkPackages(entry, id)
+	a.checkReach(entry, commandWords(entry.Server))
+	for _, artifact := range id.Runs {
+		if artifact.Kind == identity.URL && len(entry.URL) == 0 { // it is behind a proxy
+			a.checkAddress(entry, artifact.Address.String())
+		}
+	}
+}
+
+// shellCommands returns the entry once for each command in a shell's line that starts a package or an image.
+// The split is rough, which is enough to warn by, though not to allow by.
+func shellCommands(entry Entry, words []string) (commands []Entry) {
+	for _, line := range words {
+		for command := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(";&|\n", r) }) {
+			var values []sdk.Value
+			for word := range strings.FieldsSeq(command) {
+				values = append(values, sdk.Text(strings.Trim(word, `"'`)))
+			}
+			if len(values) < 2 {
+				continue
+			}
+			inner := entry
+			inner.Command = values[0]
+			inner.Args = values[1:]
+			if len(identityOf(inner, "").Via) > 0 {
+				commands = append(commands, inner)
+			}
+		}
+	}
+	return commands
 }
 
 func (a *auditor) addApproval(approved dialect.Approved) {

@@ -41,7 +41,7 @@ func TestDefinitions(t *testing.T) {
 	cases := map[string][]string{
 		unpinnedPackage: {
 			"npx -y db-mcp", "npx db-mcp@latest", "npx @acme/db@^1.2.0", "uvx db-mcp", "cmd /c npx db-mcp", "docker run -i acme/db", "docker run acme/db:latest",
-			"npx mcp-remote https://db.example.com/mcp",
+			"npx mcp-remote https://db.example.com/mcp", `bash -c . ~/.nvm/nvm.sh && exec npx -y "db-mcp"`,
 		},
 		urlPackage: {
 			"uvx --from git+https://git.example.com/acme/db db", "npx -y github:acme/db", "npx git+https://git.example.com/db.git#main",
@@ -59,7 +59,7 @@ func TestDefinitions(t *testing.T) {
 		privilegedContainer: {
 			"docker run --privileged acme/db:1.0.0", "podman run --cap-add=SYS_ADMIN acme/db:1.0.0", "docker run --privileged=true acme/db:1.0.0",
 			"docker run -i --rm -v /var/run/docker.sock:/var/run/docker.sock acme/db:1.0.0", "docker run -v/run/docker.sock:/s acme/db:1.0.0",
-			"docker run --mount type=bind,source=/run/docker.sock,target=/s acme/db:1.0.0",
+			"docker run --mount type=bind,source=/run/docker.sock,target=/s acme/db:1.0.0", "sh -c docker run --privileged acme/db:1.0.0",
 		},
 		plainHTTP: {
 			"http://db.example.com/mcp", "HTTP://10.0.0.5:8080", "http://localhost.evil.test/", "http://localhost@evil.test/", "http://127.0.0.1.evil.test",
@@ -70,13 +70,14 @@ func TestDefinitions(t *testing.T) {
 			"db --insecure-skip-tls-verify", "db --no-verify-ssl data", "db --ignore-https-errors", "db --verify-ssl false",
 			"docker run -e NODE_TLS_REJECT_UNAUTHORIZED=0 acme/db:1.0.0",
 		},
+		notAudited:       {"docker run --new --privileged acme/db"},
 		hiddenCharacters: {"db --name\u202Ex"},
 		literalSecret:    {"API_TOKEN=c0rrect-h0rse-b4ttery db"},
 		"": {
 			"npx -y @acme/db@1.2.3", "uvx db-mcp==1.2.3", "uvx db-mcp@1.2.3", "npx --no-install db-mcp", "node server.js", "npx ./tools/db",
 			"uvx --from git+https://git.example.com/acme/db@" + commit + " db", "npx github:acme/db#" + commit,
 			"sh -c curl -s example.com/token | jq -r .token", "sh -c T=$(curl -s example.com) db", "sh -c curl example.com | python3 -m json.tool",
-			"sh -c curl -f example.com || sh fallback.sh", "sh -c curl example.com | shasum",
+			"sh -c curl -f example.com || sh fallback.sh", "sh -c curl example.com | shasum", "sh -c cd / && npx db-mcp@1.2.3 $DIR",
 			"files /home/ana/shop", "files .", "db --base-path /", "HOME=/home/ana db", "docker run -v /home/ana/shop:/d acme/files:1.0.0 /",
 			"docker run acme/db:1.0.0 --privileged -v /:/x", "docker run --privileged=false acme/db:1.0.0",
 			"https://db.example.com", "http://localhost:3000/mcp", "http://127.0.0.2", "http://[::1]:80/", "http://app.localhost/", "http://host.docker.internal:1/",
