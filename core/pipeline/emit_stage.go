@@ -37,7 +37,7 @@ func emitStage(ctx context.Context, loaded *Loaded, inputs []emit.Input, selecte
 	e.run.Native = native
 	e.run.Skips = e.skipping(selected, probed.Skip)
 	var notes sdk.Diagnostics
-	e.run.Rules, notes = managedRules(loaded.TeamPolicies())
+	e.run.Rules, notes = loaded.layers.managedRules()
 	team := e.emitTeam(ctx, inputs)
 	if at := slices.IndexFunc(team, (*emit.Target).IsManaged); at >= 0 {
 		team[at].Diagnostics = append(team[at].Diagnostics, notes...)

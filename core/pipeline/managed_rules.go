@@ -14,11 +14,13 @@ import (
 // This file turns the policies of all the team's layers into the one pair of lists that a managed file has.
 
 // managedRules leaves out, with a note, each allowed URL pattern that another layer does not allow whole.
-func managedRules(policies []config.Policy) (rules []sdk.PolicyRule, notes sdk.Diagnostics) {
+func (l layers) managedRules() (rules []sdk.PolicyRule, notes sdk.Diagnostics) {
+	policies := l.policies(false)
 	var allowed []identity.Address
 	for _, policy := range policies {
 		for _, rule := range policy.Allow {
-			converted := sdk.PolicyRule{Pattern: rule.Text, File: rule.File, Line: rule.Line}
+			at := l.outsideCache(rule.Position)
+			converted := sdk.PolicyRule{Pattern: rule.Text, File: at.File, Line: at.Line}
 			if rule.Kind != identity.URL {
 				rules = append(rules, converted)
 				continue
@@ -27,7 +29,7 @@ func managedRules(policies []config.Policy) (rules []sdk.PolicyRule, notes sdk.D
 			address.Path = cmp.Or(address.Path, "/*")
 			if !allAllow(policies, address) {
 				summary := fmt.Sprintf("the managed files leave out allow %q, as another layer's policy allows less", rule.Text)
-				notes = append(notes, sdk.Diagnostic{Severity: sdk.Note, File: rule.File, Line: rule.Line, Summary: summary})
+				notes = append(notes, at.Diagnostic(sdk.Note, summary, ""))
 				continue
 			}
 			converted.URLs = []string{address.String()}
@@ -37,7 +39,8 @@ func managedRules(policies []config.Policy) (rules []sdk.PolicyRule, notes sdk.D
 	}
 	for _, policy := range policies {
 		for _, rule := range policy.Deny {
-			converted := sdk.PolicyRule{Deny: true, Pattern: rule.Text, File: rule.File, Line: rule.Line}
+			at := l.outsideCache(rule.Position)
+			converted := sdk.PolicyRule{Deny: true, Pattern: rule.Text, File: at.File, Line: at.Line}
 			if rule.Kind == identity.URL {
 				converted.URLs = deniedURLs(rule.Address, allowed)
 			}
@@ -45,6 +48,16 @@ func managedRules(policies []config.Policy) (rules []sdk.PolicyRule, notes sdk.D
 		}
 	}
 	return rules, notes
+}
+
+// outsideCache turns a line of a file from git into that of the include block which brings the file in.
+func (l layers) outsideCache(at config.Position) config.Position {
+	for _, file := range l.all() { // a file comes before the one that includes it
+		if file.Path == at.File && file.Layer.Checkout != "" {
+			at = file.Block.Position
+		}
+	}
+	return at
 }
 
 func allAllow(policies []config.Policy, pattern identity.Address) bool {

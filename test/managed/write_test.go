@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcpipe/mcpipe/internal/testing/sourcetest"
 	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 )
 
@@ -157,6 +158,10 @@ server "keyed" {
   args    = ["--token", %q]
 }
 server "relative" { command = "./tools/server" }
+server "script" {
+  command = "node"
+  args    = ["tools/server"]
+}
 server "rooted" { command = "${project_root}/server" }
 server "literal" { command = %q }
 server "open" { url = env.MCP_URL }
@@ -170,7 +175,7 @@ target "codex" "project" {}
 		testkit.Lacks(t, strings.ReplaceAll(content, `\\`, `\`), key, p.Dir, p.Home, "private-tool", "MCP_URL")
 	}
 	testkit.Contains(t, files["claude-code/managed-mcp.json"], "@acme/db")
-	testkit.Lacks(t, files["codex/requirements.toml"], "./tools")
+	testkit.Lacks(t, files["codex/requirements.toml"], "tools/server")
 	// Codex would drop a project's entry that is not the approved bridge.
 	testkit.Contains(t, p.Read(".codex/config.toml"), `"connect", "relative"`)
 
@@ -201,6 +206,16 @@ target "claude-code" "project" { gateway = true }
 	if len(files) != 2 {
 		t.Errorf("lists_only wrote %q", files)
 	}
+}
+
+func TestARuleFromGitIsReportedAtItsInclude(t *testing.T) {
+	t.Parallel()
+	testkit.NeedGit(t)
+	company := sourcetest.NewRepository(t, map[string]string{
+		"pipeline.hcl": `include "rules" { path = "rules" }`, "rules/pipeline.hcl": `policy { allow = ["npm:@acme/*"] }`,
+	})
+	p := testkit.NewProject(t, map[string]string{"pipeline.hcl": db + fmt.Sprintf("include \"company\" { git = %q }\n", company.URL) + fleet("codex")})
+	testkit.Contains(t, p.Run(0, "run").Stderr, "Note: pipeline.hcl:5: Codex only allows servers one by one")
 }
 
 func TestAManagedGatewayIsTheProjects(t *testing.T) {

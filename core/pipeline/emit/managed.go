@@ -70,7 +70,9 @@ func (j *job) needsProject(server sdk.Server) (needs bool) {
 			needs = needs || value[0].Kind == sdk.PartText && isRelativePath(value[0].Text, field == sdk.FieldCommand)
 		}
 	})
-	return needs
+	// A script need not look like a path, as in `node tools/server`.
+	hasScriptInProject := func(a identity.Artifact) bool { return a.Script != "" && Inside(j.Settings.ProjectRoot, a.Script) }
+	return needs || slices.ContainsFunc(identity.Of(server, identity.Folders(j.folders())).Runs, hasScriptInProject)
 }
 
 func isRelativePath(word string, isProgram bool) bool {
