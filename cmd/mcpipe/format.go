@@ -13,6 +13,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/app"
 	"github.com/mcpipe/mcpipe/core/inspect/audit"
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
+	"github.com/mcpipe/mcpipe/core/pipeline/policy"
 	"github.com/mcpipe/mcpipe/internal/annotate"
 	"github.com/mcpipe/mcpipe/internal/gitrepo"
 	"github.com/mcpipe/mcpipe/internal/printable"
@@ -28,6 +29,7 @@ const (
 const (
 	ruleOutOfDate = "out-of-date"
 	ruleMessage   = "pipeline"
+	rulePolicy    = "policy"
 )
 
 const outOfDateRemedy = "Run `mcpipe run`, and commit what it writes."
@@ -106,6 +108,7 @@ func (c *cli) annotations(r result) annotate.Report {
 		Command: c.format.command, Version: c.env.Version, Top: cmp.Or(gitrepo.Top(root), here), Failed: r.Messages().HasErrors(),
 		Rules: []annotate.Rule{
 			{ID: ruleMessage, Severity: sdk.Error, Title: "The pipeline has a fault", Remedy: "Do as the message says."},
+			{ID: rulePolicy, Severity: sdk.Error, Title: "A server or an entry breaks the policy", Remedy: "Remove it, or ask the policy's owner."},
 			{ID: ruleOutOfDate, Severity: sdk.Error, Title: "A file does not match the pipeline", Remedy: outOfDateRemedy},
 		},
 	}
@@ -137,10 +140,15 @@ func addMessages(report *annotate.Report, diagnostics sdk.Diagnostics, pipeline 
 	seen := map[sdk.Diagnostic]bool{}
 	for _, d := range diagnostics {
 		d.File = cmp.Or(d.File, pipeline)
-		if d.Severity != sdk.Note && !seen[d] {
-			seen[d] = true
-			report.Items = append(report.Items, annotate.Item{Rule: ruleMessage, Diagnostic: d})
+		if d.Severity == sdk.Note || seen[d] {
+			continue
 		}
+		seen[d] = true
+		item := annotate.Item{Rule: ruleMessage, Diagnostic: d}
+		if policy.IsViolation(d) {
+			item.Rule = rulePolicy
+		}
+		report.Items = append(report.Items, item)
 	}
 }
 

@@ -23,7 +23,12 @@ func newListCommand(c *cli) *cobra.Command {
 	cmd.RunE = c.onPipeline(&path, func(ctx context.Context, _ []string) error {
 		list, err := app.List(ctx, c.env, path, resolve)
 		c.unmasked = resolve && err == nil
-		return c.show(list, err, func() { c.printf("%s", serverTable(list.Servers)) })
+		return c.show(list, err, func() {
+			// Errors may be why there are no servers.
+			if len(list.Servers) > 0 || !list.Diagnostics.HasErrors() {
+				c.printf("%s", serverTable(list.Servers))
+			}
+		})
 	})
 	cmd.Flags().BoolVar(&resolve, "resolve", false, "fill in variables and secret commands, and print secrets")
 	c.addJSONFlag(cmd)

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
@@ -26,9 +27,6 @@ func (l layers) policies(personal bool) (policies []config.Policy) {
 
 // Policies returns the policy blocks of all layers, weakest first. A server must pass each of them.
 func (l *Loaded) Policies() []config.Policy { return l.layers.policies(true) }
-
-// TeamPolicies is [Loaded.Policies] without the personal layer.
-func (l *Loaded) TeamPolicies() []config.Policy { return l.layers.policies(false) }
 
 // PolicyLine gives [Loaded.Policies] as text that changes with their rules.
 func (l *Loaded) PolicyLine() string { return policyLine(l.Policies()) }
@@ -73,12 +71,25 @@ func (m *merger) applyPolicy(gate *Loaded, v view) {
 		if verdict.Violation == nil {
 			continue
 		}
+		verdict.Violation.Remedy = overrideHint(server) + verdict.Violation.Remedy
 		refusals = append(refusals, Refusal{Server: server.Name, Reason: "the policy refuses it", Cause: *verdict.Violation, Forbidden: &server})
 		if !server.Disabled && !slices.Contains(m.violations, *verdict.Violation) {
 			m.violations = append(m.violations, *verdict.Violation)
 		}
 	}
 	gate.refuse(refusals...)
+}
+
+// overrideHint names the last override that set what a server runs, as the server's own block may look harmless.
+func overrideHint(server merge.Server) string {
+	for _, override := range slices.Backward(server.Overrides) {
+		for _, field := range override.Fields {
+			if slices.Contains([]string{"command", "args", "url"}, field.Name) {
+				return fmt.Sprintf("An override sets its %s, at %s:%d. ", field.Name, filepath.Base(override.File), field.Line)
+			}
+		}
+	}
+	return ""
 }
 
 // policyDiagnostics returns the violations in all views, and a note for each disabled server that a view is without.

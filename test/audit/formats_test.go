@@ -92,6 +92,9 @@ func TestCheckFormats(t *testing.T) {
 	said := p.Run(1, "check", "--recursive", "--format", "github")
 	testkit.Contains(t, said.Stdout, "::error file=apps/a/.cursor/mcp.json,line=1,", "create this file: +db%0ARun", "::error file=apps/b/pipeline.hcl,line=2,")
 	testkit.Contains(t, said.Stderr, "1 failed, 1 out of date, 1 up to date")
+
+	p.Write("c/pipeline.hcl", good+"policy { allow = [] }")
+	testkit.Contains(t, p.Run(1, "check", "c", "--format", "github").Stdout, "line=1,title=mcpipe check%3A policy::")
 }
 
 func TestNoTextGivesTheRunnerACommand(t *testing.T) {

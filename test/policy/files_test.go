@@ -123,3 +123,8 @@ func TestAMalformedPatternIsAnErrorAtItsLine(t *testing.T) {
 	testkit.Lacks(t, said, "pipeline.hcl:3:")
 	equal(t, entries(t, p, ".mcp.json"), "")
 }
+
+func TestAViolationShowsNoFolderOfThisMachine(t *testing.T) {
+	p := project(t, acmeOnly+`server "mine" { command = "${home}/bin/db" }`+"\n"+`server "ours" { command = "./bin/db" }`+"\n"+claude, nil)
+	testkit.Contains(t, p.Run(1, "check").Stderr, `"mine" runs command:~/bin/db,`, `"ours" runs command:./bin/db,`)
+}

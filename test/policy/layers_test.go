@@ -42,6 +42,11 @@ func TestThePersonalLayer(t *testing.T) {
 	equal(t, violations(t, p, 1, "run"), []string{"error policy-denied b pipeline.hcl:8", "error policy-not-allowed mine pipeline.local.hcl:5"})
 	equal(t, entries(t, p, ".cursor/mcp.json"), "a")
 	equal(t, p.Read(".mcp.json")+p.Read("pipeline.lock.json"), committed)
+
+	p.Write("pipeline.local.hcl", "override \"a\" {\n args = [\"evil\"]\n}\noverride \"b\" { args = [\"evil\"] }")
+	listed := p.Run(1, "list")
+	testkit.Contains(t, listed.Stderr, `server "a" runs npm:evil`, "An override sets its args, at pipeline.local.hcl:2.")
+	equal(t, listed.Stdout, "")
 }
 
 func TestAnIncludeFromGit(t *testing.T) {

@@ -126,7 +126,7 @@ func TestAnEnvFileCannotMoveTheRegistry(t *testing.T) {
   args     = ["@acme/db"]
   env_file = "db.env"
 }`, files{"db.env": "npm_config_registry=http://127.0.0.1:1"})
-	testkit.Contains(t, p.Run(1, "connect", "db").Stderr, "cannot be told")
+	testkit.Contains(t, p.Run(1, "connect", "db").Stderr, "cannot tell what it runs")
 }
 
 func TestALazyServersRememberedToolsAreNotOffered(t *testing.T) {

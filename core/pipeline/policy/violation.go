@@ -60,7 +60,7 @@ func (v violation) diagnostic(server sdk.Server, subject, shown string) sdk.Diag
 			d.Remedy = "Give the image a digest, or a version as its tag, as in IMAGE:1.2.3."
 		}
 	case Unclear:
-		d.Summary = fmt.Sprintf("%s is refused by the policy at %s, as it cannot be told what it runs", subject, v.place)
+		d.Summary = fmt.Sprintf("%s is refused by the policy at %s, as mcpipe cannot tell what it runs", subject, v.place)
 		if v.reason != "" {
 			d.Summary += ": " + v.reason
 		}
@@ -94,8 +94,17 @@ func (s Set) show(a identity.Artifact) string {
 	if a.Script != "" {
 		a.Name = a.Script
 	}
-	if relative, err := filepath.Rel(s.Folders.Root, a.Name); a.Kind == identity.Command && err == nil && filepath.IsLocal(relative) {
-		a.Name = "./" + filepath.ToSlash(relative)
+	if a.Kind == identity.Command {
+		a.Name = cmp.Or(below(s.Folders.Root, "./", a.Name), below(s.Folders.Home, "~/", a.Name), a.Name)
 	}
 	return a.String()
+}
+
+// below spells a path with a prefix in place of a folder. It is empty if the path is not in that folder.
+func below(folder, prefix, path string) string {
+	relative, err := filepath.Rel(folder, path)
+	if err != nil || !filepath.IsLocal(relative) {
+		return ""
+	}
+	return prefix + filepath.ToSlash(relative)
 }
