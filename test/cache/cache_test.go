@@ -246,3 +246,20 @@ func TestCommandsShareTheCacheAtOnce(t *testing.T) {
 	running.Wait()
 	wantStarts(t, p, 0, "list")
 }
+
+func TestAScriptDependsOnTheVariablesThatItReads(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `source "storybook" {}`, map[string]string{
+		".storybook/main.js": `export default {refs: {ds: {url: "https://ds.example/" + process.env.branch}}}`,
+	})
+	p.Env = append(p.Env, "branch=first")
+	wantStarts(t, p, 0, "list", "storybook loader")
+	p.Env = append(p.Env, "UNRELATED=1")
+	wantStarts(t, p, 0, "list")
+	p.Env = append(p.Env, "branch=second")
+	testkit.Contains(t, wantStarts(t, p, 0, "list --json", "storybook loader").Stdout, "ds.example/second")
+
+	p.Write(".storybook/main.js", `export default {refs: {ds: {url: "https://ds.example/" + new Date().getFullYear()}}}`)
+	wantStarts(t, p, 0, "list", "storybook loader")
+	wantStarts(t, p, 0, "list", "storybook loader")
+}

@@ -27,6 +27,7 @@ target "claude-code" {}
 target "kimi" {}
 `
 
+// randomFiles has a ref that is skipped, so that the warning shows a variable to every command.
 func randomFiles() map[string]string {
 	return map[string]string{
 		".continue/mcpServers/a.json":       servers(`"a": {"command": "run-0"}`),
@@ -34,7 +35,7 @@ func randomFiles() map[string]string {
 		"~/other/config.toml":               "[mcp_servers.other]\ncommand = \"run-0\"\n",
 		"plugin/.claude-plugin/plugin.json": `{"name": "review"}`,
 		"plugin/.mcp.json":                  servers(`"review": {"command": "run-0"}`),
-		".storybook/main.js":                `export default {refs: {ds: {url: "https://ds.example/" + process.env.branch}}}`,
+		".storybook/main.js":                `export default {refs: {[process.env.branch]: {url: "ftp://ds.example"}}}`,
 	}
 }
 
