@@ -20,7 +20,6 @@ import (
 	"github.com/mcpipe/mcpipe/core/authoring/install"
 	"github.com/mcpipe/mcpipe/core/authoring/snippet"
 	"github.com/mcpipe/mcpipe/core/pipeline"
-	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/internal/printable"
 	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
@@ -97,7 +96,7 @@ func newAddCommand(c *cli) *cobra.Command {
 		case err != nil:
 			c.hint("The block is saved all the same. `mcpipe remove %s` takes it out.", added.Name)
 		case added.HasTargets:
-			c.hint("Next: `%s` writes it to your clients.", c.commandLine("run"))
+			c.hintAtRun()
 		default:
 			c.hint("Next: add a target, such as `target \"claude-code\" {}`, and run `mcpipe run`.")
 		}
@@ -183,32 +182,6 @@ func (c *cli) printAdded(added app.Added) {
 		}
 		c.printf("%s %s: %s\n", printable.Text(subject), verb, printable.Text(server.Endpoint()))
 	}
-}
-
-func newRemoveCommand(c *cli) *cobra.Command {
-	var path string
-	var local bool
-	cmd := &cobra.Command{
-		Use:   "remove NAME",
-		Short: "Take a server or source block out of the pipeline",
-		Example: `  mcpipe remove db
-  mcpipe remove notes --local`,
-		Args:              takes(1, 1),
-		ValidArgsFunction: firstOnly(c.completeNames(blockNames)),
-		RunE: c.onPipeline(&path, func(ctx context.Context, args []string) error {
-			removed, err := app.Remove(ctx, c.env, path, args[0], local)
-			if local {
-				path = config.LocalPath(path)
-			}
-			return c.showAfterDiagnostics(removed, err, func() {
-				c.printf("Removed %q from %s.\n", removed.Name, c.shortPath(path))
-				c.hint("Next: `%s` takes it out of your clients.", c.commandLine("run"))
-			})
-		}),
-	}
-	addLocalFlag(cmd, &local)
-	c.addJSONFlag(cmd)
-	return cmd
 }
 
 func (c *cli) probeAdded(ctx context.Context, timeout time.Duration, added *app.Added) error {

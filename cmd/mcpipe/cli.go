@@ -112,10 +112,6 @@ func (c *cli) commandLine(command string) string {
 	return "mcpipe " + command
 }
 
-func (c *cli) addJSONFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&c.json, "json", false, "print the result as JSON")
-}
-
 // takeFile accepts the optional FILE argument in place of -f. Use it as a command's Args.
 func (c *cli) takeFile(cmd *cobra.Command, args []string) error {
 	if err := takes(0, 1)(cmd, args); err != nil || len(args) == 0 {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,27 +26,6 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 func usagef(format string, args ...any) error {
 	return app.UsageError(fmt.Errorf(format, args...).Error())
-}
-
-func refuseNegative[N ~int | ~int64](flag string, value N) error {
-	if value < 0 {
-		return usagef("%s cannot be negative", flag)
-	}
-	return nil
-}
-
-// takes checks the number of a command's arguments, and shows their names when it is wrong.
-func takes(fewest, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		usage := strings.TrimSuffix(cmd.UseLine(), " [flags]")
-		switch {
-		case len(args) < fewest:
-			return usagef("an argument is missing: write `%s`", usage)
-		case len(args) > most:
-			return usagef("there are too many arguments: write `%s`", usage)
-		}
-		return nil
-	}
 }
 
 // failure marks an error from a command's work. An unmarked one comes from parsing, so it is a usage error.

@@ -24,14 +24,14 @@ func newExplainCommand(c *cli) *cobra.Command {
 		ValidArgsFunction: firstOnly(c.completeNames(serverNames)),
 		RunE: c.onPipeline(&path, func(ctx context.Context, args []string) error {
 			explanation, err := app.Explain(ctx, c.env, path, args[0])
-			return c.show(explanation, err, func() { c.printf("%s", c.describe(explanation)) })
+			return c.show(explanation, err, func() { c.printf("%s", c.explanationText(explanation)) })
 		}),
 	}
 	c.addJSONFlag(cmd)
 	return cmd
 }
 
-func (c *cli) describe(e app.Explanation) string {
+func (c *cli) explanationText(e app.Explanation) string {
 	paint := painter(c.stdout)
 	s := e.Server
 	var text strings.Builder
@@ -120,12 +120,4 @@ func sourceLabel(source app.SourceView) string {
 		return source.Layer
 	}
 	return source.Layer + "/" + source.Name
-}
-
-func indent(text, margin string) string {
-	var indented strings.Builder
-	for line := range strings.Lines(text) {
-		indented.WriteString(margin + line)
-	}
-	return indented.String()
 }

@@ -190,3 +190,13 @@ func plural(count int, noun string) string {
 	}
 	return fmt.Sprintf("%d %ss", count, noun)
 }
+
+func (c *cli) hintAtRun() { c.hint("Next: `%s` writes it to your clients.", c.commandLine("run")) }
+
+func indent(text, margin string) string {
+	var indented strings.Builder
+	for line := range strings.Lines(text) {
+		indented.WriteString(margin + line)
+	}
+	return indented.String()
+}

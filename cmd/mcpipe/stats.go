@@ -83,7 +83,9 @@ func (c *cli) printStats(report *app.StatsReport, since string) {
 func (c *cli) usageTable(server stats.Server, most stats.Tool) string {
 	rows := [][]string{{"TOOL (" + server.Name + ")", "CALLS", "ERRORS", "MEAN", "TOKENS"}}
 	for _, tool := range server.Tools {
-		calls, mean, tokens := strconv.Itoa(tool.Calls), "-", "-"
+		calls := strconv.Itoa(tool.Calls)
+		mean := "-"
+		tokens := "-"
 		if tool.Calls > 0 {
 			mean = fmt.Sprintf("%.1f ms", tool.MeanMS)
 		}

@@ -71,16 +71,6 @@ func (c *cli) switchServersOrTools(ctx context.Context, options app.SwitchOption
 	})
 }
 
-func addNoRunFlag(cmd *cobra.Command, noRun *bool) {
-	cmd.Flags().BoolVar(noRun, "no-run", false, "save the choice, and write no client's file yet")
-}
-
-func (c *cli) hintAtRun() { c.hint("Next: `%s` writes it to your clients.", c.commandLine("run")) }
-
-func addLocalFlag(cmd *cobra.Command, local *bool) {
-	cmd.Flags().BoolVar(local, "local", false, "for you alone: edit pipeline.local.hcl, and have git ignore it")
-}
-
 func (c *cli) printSwitched(edited app.Edited, enabled bool, tools []string) {
 	which := ""
 	if len(tools) > 0 {
