@@ -82,7 +82,7 @@ func Connect(ctx context.Context, env Env, options ConnectOptions) error {
 		return statusError(gateway.StatusOf(failure))
 	}
 	proxying := gateway.Options{Dial: live.client(options.ServerStderr, nil)}
-	flush := live.equip(&proxying)
+	flush := live.completeOptions(&proxying)
 	defer flush()
 	proxy := gateway.NewProxy(server, proxying)
 	err = live.serve(ctx, proxy.Manager, func(ctx context.Context) error { return options.Stdio.serve(ctx, proxy) })
@@ -124,4 +124,9 @@ func (o ConnectOptions) execServer(ctx context.Context, resolver resolve.Resolve
 
 func statusError(status gateway.Status) error {
 	return sdk.Diagnostic{Severity: sdk.Error, Summary: status.Error, Remedy: status.Remedy}
+}
+
+// needsProxy reports whether a bridge must stay between client and server. Otherwise it becomes the server.
+func needsProxy(server gateway.Server) bool {
+	return server.Transport != sdk.Stdio || server.Guarded() || server.Timeout != 0 || server.OnDemand()
 }

@@ -77,27 +77,3 @@ func planFor(ctx context.Context, env Env, path string, targets, servers []strin
 	}
 	return planned, nil
 }
-
-// probeAs is [Probe] with the variables and the folder that one target's client gives each server.
-func probeAs(ctx context.Context, env Env, options ProbeOptions) (*ProbeReport, error) {
-	planned, err := planFor(ctx, env, options.Path, []string{options.As}, options.Names)
-	if err != nil {
-		return nil, err
-	}
-	d := &doctor.Doctor{Env: env, Planned: planned, Servers: options.Names, Probe: pipeline.ProbeOptions{Timeout: options.Timeout}}
-	results, findings, err := d.ProbeAs(ctx, options.As)
-	if err != nil {
-		return nil, err
-	}
-	report := newProbeReport(env, planned.Loaded.Diagnostics, results, false)
-	for _, finding := range findings {
-		if finding.Fix != "" {
-			finding.Remedy += "\n  " + finding.Fix
-		}
-		report.Diagnostics = append(report.Diagnostics, finding.Diagnostic)
-		if at := slices.IndexFunc(report.Servers, func(s ProbedServer) bool { return s.Name == finding.Server }); at >= 0 {
-			report.Servers[at].MissingVariables = append(report.Servers[at].MissingVariables, finding.Variables...)
-		}
-	}
-	return report, nil
-}

@@ -2,15 +2,19 @@
 package app
 
 import (
+	"context"
 	"os"
 	"os/user"
 	"runtime"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/core/launch"
 	"github.com/mcpipe/mcpipe/core/mcp/auth"
 	"github.com/mcpipe/mcpipe/core/pipeline"
 	"github.com/mcpipe/mcpipe/core/resolve"
+	"github.com/mcpipe/mcpipe/internal/process"
 	"github.com/mcpipe/mcpipe/internal/xdg"
+	"github.com/mcpipe/mcpipe/sdk"
 )
 
 // Env is what every call needs from the program around it.
@@ -18,7 +22,7 @@ type Env = pipeline.Env
 
 // Complete fills in the chosen profile, the folders and the stored logins of this process's user.
 func Complete(env *Env) (err error) {
-	if err := mendEnvironment(); err != nil {
+	if err := repairEnvironment(); err != nil {
 		return err
 	}
 	if err := adoptShellPath(env); err != nil {
@@ -36,8 +40,8 @@ func Complete(env *Env) (err error) {
 	return nil
 }
 
-// mendEnvironment makes up for how clients start a bridge, for this process and all that it starts.
-func mendEnvironment() error {
+// repairEnvironment makes up for how clients start a bridge, for this process and all that it starts.
+func repairEnvironment() error {
 	for _, pair := range os.Environ() {
 		if name, value, _ := strings.Cut(pair, "="); resolve.Unexpanded(name, value) {
 			if err := os.Unsetenv(name); err != nil {
@@ -59,4 +63,22 @@ func mendEnvironment() error {
 		return os.Setenv("USERPROFILE", account.HomeDir)
 	}
 	return os.Setenv("HOME", account.HomeDir)
+}
+
+// adoptShellPath puts the shell's PATH before our own, if a desktop app's entry asks for that.
+func adoptShellPath(env *Env) error {
+	if os.Getenv(process.PathVariable) != process.FromShell {
+		return nil
+	}
+	// Whatever this process starts inherits the result, and need not ask again.
+	if err := os.Unsetenv(process.PathVariable); err != nil {
+		return err
+	}
+	var machine launch.Machine
+	shell, err := machine.Variables(context.Background(), sdk.FromLoginShell)
+	if err != nil {
+		env.Logger.Warn("programs are searched on the app's PATH alone", "cause", err)
+		return nil
+	}
+	return os.Setenv("PATH", launch.WithShellPath(shell, os.Getenv("PATH")))
 }

@@ -14,8 +14,10 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"github.com/mcpipe/mcpipe/core/inspect/stats"
 	mcpclient "github.com/mcpipe/mcpipe/core/mcp/client"
 	"github.com/mcpipe/mcpipe/core/mcp/gateway"
+	"github.com/mcpipe/mcpipe/core/mcp/holder"
 	"github.com/mcpipe/mcpipe/core/mcp/jsonrpc"
 	"github.com/mcpipe/mcpipe/core/pipeline"
 	"github.com/mcpipe/mcpipe/core/pipeline/policy"
@@ -93,7 +95,7 @@ func withEnvFileDigests(choose serverChooser) serverChooser {
 // chainVariable lists the connect and serve commands above a process. Every server inherits it.
 const chainVariable = "MCPIPE_CHAIN"
 
-// enterChain refuses a command that was started, however indirectly, by itself.
+// enterChain adds a command to the chain, and refuses one that was started, however indirectly, by itself.
 func enterChain(pipelinePath, command string) error {
 	link := state.Hash([]byte(safefile.Real(pipelinePath) + "\n" + command))
 	chain := strings.Fields(os.Getenv(chainVariable))
@@ -160,16 +162,6 @@ func refusedByPolicy(err error) bool {
 	return ok && policy.IsViolation(diagnostic)
 }
 
-func filesToWatch(loaded *pipeline.Loaded) []string {
-	files := append(slices.Clone(loaded.Files), state.LockPath(loaded.Config.Path))
-	for _, server := range loaded.Enabled() {
-		if path := loaded.Resolver.EnvFilePath(server.Server); path != "" {
-			files = append(files, path)
-		}
-	}
-	return files
-}
-
 func (l *livePipeline) awaitChange(ctx context.Context, since watch.Snapshot) bool {
 	err := watch.Await(ctx, since)
 	if err != nil {
@@ -219,4 +211,17 @@ func firstNewError(good, next *pipeline.Loaded) error {
 		known[about]--
 	}
 	return nil
+}
+
+// completeOptions gives a proxy or gateway the remembered listings, the holder and the record of calls.
+// Call flush after the last call has ended.
+func (l *livePipeline) completeOptions(options *gateway.Options) (flush func()) {
+	options.Listings = l.env.Listings(l.loaded())
+	options.Listings.Resolver = l.resolver()
+	options.Attach = holder.Client{StateDir: l.env.Dirs.State, Resolver: l.loaded().Resolver}.Attach
+	counter := &stats.Counter{Record: stats.Open(l.env.Dirs.State, l.path), Secrets: l.env.Secrets, Logger: l.env.Logger}
+	if !stats.Off() {
+		options.OnCall = counter.Add
+	}
+	return counter.Close
 }

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 
+	"github.com/mcpipe/mcpipe/core/inspect/doctor"
 	"github.com/mcpipe/mcpipe/core/mcp/probe"
 	"github.com/mcpipe/mcpipe/core/pipeline"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
@@ -106,10 +108,6 @@ func ProbeAdded(ctx context.Context, env Env, added Added, options pipeline.Prob
 	return newProbeReport(env, nil, results, false), err
 }
 
-func singleReport(result probe.Result, name string) *ProbeReport {
-	return &ProbeReport{Envelope: NewEnvelope(result.Diagnostics(sdk.Error, name)), Servers: []ProbedServer{newProbedServer(result)}}
-}
-
 func probeDirect(ctx context.Context, env Env, options ProbeOptions) (*ProbeReport, error) {
 	client, err := directClient(env)
 	if err != nil {
@@ -117,7 +115,7 @@ func probeDirect(ctx context.Context, env Env, options ProbeOptions) (*ProbeRepo
 	}
 	prober := probe.Prober{Client: client, Timeout: options.Timeout, Progress: options.Progress}
 	result := prober.All(ctx, []sdk.Server{*options.Direct})[0]
-	return singleReport(result, ""), ctx.Err()
+	return &ProbeReport{Envelope: NewEnvelope(result.Diagnostics(sdk.Error, "")), Servers: []ProbedServer{newProbedServer(result)}}, ctx.Err()
 }
 
 func newProbeReport(env Env, earlier sdk.Diagnostics, results []probe.Result, acceptChanges bool) *ProbeReport {
@@ -182,4 +180,28 @@ func (r *ProbeReport) savePins(loaded *pipeline.Loaded, results []probe.Result, 
 	loaded.Lock.Tools = team
 	loaded.Personal.Tools = personal
 	return errors.Join(loaded.Lock.Save(loaded.Config.Path), loaded.Store.SavePersonal(loaded.Personal))
+}
+
+// probeAs is [Probe] with the variables and the folder that one target's client gives each server.
+func probeAs(ctx context.Context, env Env, options ProbeOptions) (*ProbeReport, error) {
+	planned, err := planFor(ctx, env, options.Path, []string{options.As}, options.Names)
+	if err != nil {
+		return nil, err
+	}
+	d := &doctor.Doctor{Env: env, Planned: planned, Servers: options.Names, Probe: pipeline.ProbeOptions{Timeout: options.Timeout}}
+	results, findings, err := d.ProbeAs(ctx, options.As)
+	if err != nil {
+		return nil, err
+	}
+	report := newProbeReport(env, planned.Loaded.Diagnostics, results, false)
+	for _, finding := range findings {
+		if finding.Fix != "" {
+			finding.Remedy += "\n  " + finding.Fix
+		}
+		report.Diagnostics = append(report.Diagnostics, finding.Diagnostic)
+		if at := slices.IndexFunc(report.Servers, func(s ProbedServer) bool { return s.Name == finding.Server }); at >= 0 {
+			report.Servers[at].MissingVariables = append(report.Servers[at].MissingVariables, finding.Variables...)
+		}
+	}
+	return report, nil
 }

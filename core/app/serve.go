@@ -67,7 +67,7 @@ func Serve(ctx context.Context, env Env, options ServeOptions) error {
 	}
 	var g *gateway.Gateway
 	options.Gateway.Dial = live.client(options.ServerStderr, func() map[string]gateway.Status { return g.Statuses() })
-	flush := live.equip(&options.Gateway)
+	flush := live.completeOptions(&options.Gateway)
 	defer flush()
 	g = gateway.NewGateway(servers, options.Gateway)
 	return live.serve(ctx, g.Manager, func(ctx context.Context) error {

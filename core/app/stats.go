@@ -56,15 +56,15 @@ func Stats(ctx context.Context, env Env, path string, since time.Time) (*StatsRe
 		report.Servers = append(report.Servers, usage.Report(server.Server, tools[server.Name]))
 	}
 	if usage.Unread > 0 {
-		report.say(sdk.Warning, fmt.Sprintf("lines of the record that are damaged or from a newer mcpipe are left out: %d", usage.Unread))
+		report.addDiagnostic(sdk.Warning, fmt.Sprintf("lines of the record that are damaged or from a newer mcpipe are left out: %d", usage.Unread))
 	}
 	if stats.Off() {
-		report.say(sdk.Note, "MCPIPE_STATS is off, so the clients that start from here count nothing")
+		report.addDiagnostic(sdk.Note, "MCPIPE_STATS is off, so the clients that start from here count nothing")
 	}
 	return report, err
 }
 
-func (r *StatsReport) say(severity sdk.Severity, summary string) {
+func (r *StatsReport) addDiagnostic(severity sdk.Severity, summary string) {
 	r.Diagnostics = append(r.Diagnostics, sdk.Diagnostic{Severity: severity, Summary: summary})
 }
 
@@ -104,7 +104,7 @@ func (r *StatsReport) findTools(ctx context.Context, env Env, loaded *pipeline.L
 	for _, result := range results {
 		tools[result.Name] = result.Tools
 		if result.Failure != nil {
-			r.say(sdk.Warning, fmt.Sprintf("only the called tools of server %q are known: %s", result.Name, result.Failure.Summary))
+			r.addDiagnostic(sdk.Warning, fmt.Sprintf("only the called tools of server %q are known: %s", result.Name, result.Failure.Summary))
 		}
 	}
 	return tools, err

@@ -64,7 +64,9 @@ func includeChanges(moved []install.MovedInclude) (changes []IncludeChange) {
 		old := include.Before.Settings
 		now := include.After.Settings
 		change := IncludeChange{Name: include.Name}
-		for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(now))))) {
+		names := slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(now))
+		slices.Sort(names)
+		for _, name := range slices.Compact(names) {
 			if old[name] != now[name] {
 				change.Fields = append(change.Fields, FieldChange{Field: name, From: old[name], To: now[name]})
 			}

@@ -58,23 +58,3 @@ func editedOf(changed install.Changed, names []string) Edited {
 	unchanged := slices.DeleteFunc(names, func(name string) bool { return slices.Contains(changed.Servers, name) })
 	return Edited{NewEnvelope(changed.Diagnostics), Edit{changed.File, append([]string{}, changed.Servers...), append([]string{}, unchanged...)}}
 }
-
-// FormatOptions are the options of [Format].
-type FormatOptions struct {
-	Path string
-	// Check changes nothing.
-	Check bool
-}
-
-// Formatted lists the files whose layout changed, or would change.
-type Formatted struct {
-	Envelope
-	Changed bool     `json:"changed"`
-	Files   []string `json:"files"`
-}
-
-// Format lays out a pipeline and its personal layer in the standard way.
-func Format(ctx context.Context, env Env, options FormatOptions) (Formatted, error) {
-	files, err := install.Format(ctx, env.Pipeline(options.Path), !options.Check)
-	return Formatted{NewEnvelope(nil), len(files) > 0, append([]string{}, files...)}, err
-}
