@@ -211,7 +211,7 @@ func (a *auditing) admits(entry audit.Entry) bool {
 	if a.breaksPolicy(entry.Server) {
 		return false
 	}
-	if a.project.LacksInclude() {
+	if len(a.project.FailedIncludes()) > 0 {
 		return refuse("an include that may refuse it failed")
 	}
 	own, err := a.project.Server(entry.Name)

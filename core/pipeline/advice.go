@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -18,39 +17,20 @@ import (
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
-// executablePath prefers the path on PATH. The real path may hold a version, and so break at the next upgrade.
-func executablePath() (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", fmt.Errorf("cannot find mcpipe's own path: %w", err)
-	}
-	if onPath, err := exec.LookPath("mcpipe"); err == nil {
-		first, _ := os.Stat(onPath)
-		if second, _ := os.Stat(self); os.SameFile(first, second) {
-			return onPath, nil
-		}
-	}
-	return self, nil
+// advice is all that a run tells the user once the files are written.
+func (r *Result) advice(ctx context.Context, env Env) sdk.Diagnostics {
+	return slices.Concat(
+		r.startAdvice(env.Dirs),
+		r.systemAdvice(),
+		r.desktopAdvice(ctx),
+		r.teamAdvice(ctx),
+		r.localFileAdvice(ctx),
+		r.managedAdvice(ctx, env),
+	)
 }
 
-// makePluginData creates the data folder of each plugin server that a client starts by itself. For a bridged one, `connect` does it.
-func (r *Result) makePluginData() (warnings sdk.Diagnostics) {
-	for _, server := range r.Servers {
-		starts := func(t *emit.Target) bool {
-			return !t.Failed() && !t.Gateway && server.GoesTo(t.Target) && t.Bridged[server.Name] == nil
-		}
-		if server.Disabled || !slices.ContainsFunc(r.Targets, starts) {
-			continue
-		}
-		if err := r.Resolver.MakePluginData(server.Server); err != nil {
-			warnings = append(warnings, sdk.Diagnostic{Severity: sdk.Warning, Summary: fmt.Sprintf("server %q: %v", server.Name, err), Server: server.Name})
-		}
-	}
-	return warnings
-}
-
-// advice says what the user must still do before the written servers can start.
-func (r *Result) advice(dirs xdg.Dirs) sdk.Diagnostics {
+// startAdvice says what the user must still do before the written servers can start.
+func (r *Result) startAdvice(dirs xdg.Dirs) sdk.Diagnostics {
 	var advice sdk.Diagnostics
 	warn := func(summary, remedy string, servers ...string) {
 		warning := sdk.Diagnostic{Severity: sdk.Warning, Summary: summary, Remedy: remedy}

@@ -2,6 +2,9 @@ package pipeline
 
 import (
 	"context"
+	"fmt"
+	"os"
+	"os/exec"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/mark3labs/mcp-go/server"
@@ -73,4 +76,19 @@ func (env Env) Process(resolver resolve.Resolver) builtin.Process {
 // InCache reports whether a path is in the cache, which is this machine's own even if it lies in a project.
 func (env Env) InCache(path string) bool {
 	return emit.Inside(env.Dirs.Cache, path) || emit.Inside(safefile.Real(env.Dirs.Cache), path)
+}
+
+// executablePath prefers the path on PATH. The real path may hold a version, and so break at the next upgrade.
+func executablePath() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", fmt.Errorf("cannot find mcpipe's own path: %w", err)
+	}
+	if onPath, err := exec.LookPath("mcpipe"); err == nil {
+		first, _ := os.Stat(onPath)
+		if second, _ := os.Stat(self); os.SameFile(first, second) {
+			return onPath, nil
+		}
+	}
+	return self, nil
 }

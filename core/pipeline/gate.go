@@ -166,16 +166,3 @@ func (l *Loaded) OfferAll(target string) ([]gateway.Server, error) {
 	}
 	return offered, nil
 }
-
-// Errors returns the diagnostics that are errors.
-func (l *Loaded) Errors() sdk.Diagnostics {
-	return slices.DeleteFunc(slices.Clone(l.Diagnostics), func(d sdk.Diagnostic) bool { return d.Severity != sdk.Error })
-}
-
-// withDeclaredTransport drops a guessed transport, so that the client detects the real one.
-func withDeclaredTransport(server merge.Server) sdk.Server {
-	if server.TransportGuessed && len(server.URL) > 0 {
-		server.Transport = ""
-	}
-	return server.Server
-}

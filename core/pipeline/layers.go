@@ -3,9 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -13,7 +11,6 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/include"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
-	"github.com/mcpipe/mcpipe/internal/suggest"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -43,9 +40,6 @@ func (l layers) configs() (configs []*config.Pipeline) {
 	}
 	return configs
 }
-
-// LacksInclude reports whether an include failed, so that the pipeline may have rules which were not read.
-func (l *Loaded) LacksInclude() bool { return len(l.layers.configs()) < len(l.layers.all()) }
 
 // readLayers is the include stage. It reads the personal layer, and all that it and the pipeline include.
 // The diagnostics are mistakes that make the whole project unusable.
@@ -145,19 +139,6 @@ func (l layers) diagnostics() (diagnostics sdk.Diagnostics) {
 	return diagnostics
 }
 
-// profiles joins the profiles of one name across the team's layers, or across all.
-func (l layers) profiles(personal bool) map[string]config.Profile {
-	profiles := map[string]config.Profile{}
-	for _, layer := range l.configs() {
-		for _, profile := range layer.Profiles {
-			if personal || !layer.Layer.Personal {
-				profiles[profile.Name] = profiles[profile.Name].Extend(profile)
-			}
-		}
-	}
-	return profiles
-}
-
 // files lists those whose change could change the layers, the pipeline first.
 func (l layers) files(store state.Store) []string {
 	paths := LayerFiles(l.team.Path, store)
@@ -172,61 +153,4 @@ func (l layers) files(store state.Store) []string {
 // LayerFiles lists a pipeline and the files of its personal choices, which need not exist.
 func LayerFiles(path string, store state.Store) []string {
 	return []string{path, config.LocalPath(path), store.PersonalPath()}
-}
-
-// Profile is the profile that a person has chosen.
-type Profile struct {
-	// Name is empty if there is none.
-	Name string
-	// By is one of the ways to choose it.
-	By string
-}
-
-// The ways to choose a profile, strongest first.
-const (
-	ByFlag     = "--profile"
-	ByVariable = "MCPIPE_PROFILE"
-	ByUse      = "mcpipe use"
-)
-
-func (l layers) chosenProfile(options Options) Profile {
-	switch {
-	case options.TeamOnly || options.NoProfile:
-		return Profile{}
-	case options.Profile.Name != "":
-		return options.Profile
-	case l.personal.Profile != "":
-		return Profile{Name: l.personal.Profile, By: ByUse}
-	}
-	return Profile{}
-}
-
-// checkProfiles reports the profiles that are asked for and that no layer has.
-func (l layers) checkProfiles(chosen Profile, targets []config.Target) (failures sdk.Diagnostics) {
-	for _, target := range targets {
-		known := l.profiles(target.Layer.Personal)
-		if _, found := known[target.Profile]; target.Profile != "" && !found {
-			summary := fmt.Sprintf("target %q names the profile %q, which the pipeline does not have", target.ID, target.Profile)
-			failures = append(failures, target.Diagnostic(sdk.Error, summary, profileRemedy(target.Profile, known)))
-		}
-	}
-	known := l.profiles(true)
-	if _, found := known[chosen.Name]; chosen.Name == "" || found {
-		return failures
-	}
-	failure := sdk.Diagnostic{
-		Severity: sdk.Error, File: l.team.Path,
-		Summary: fmt.Sprintf("the pipeline has no profile %q, which `%s` chose", chosen.Name, chosen.By), Remedy: profileRemedy(chosen.Name, known),
-	}
-	if chosen.Name == l.personal.Profile {
-		failure.Remedy += " `mcpipe use --none` forgets the choice."
-	}
-	return append(failures, failure)
-}
-
-func profileRemedy(name string, known map[string]config.Profile) string {
-	if len(known) == 0 {
-		return fmt.Sprintf("Define it with a block, profile %q { ... }.", name)
-	}
-	return suggest.Remedy(name, slices.Sorted(maps.Keys(known)))
 }

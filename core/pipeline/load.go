@@ -3,7 +3,7 @@
 //	include ─▶ load ─▶ normalize ─▶ merge ─▶ policy ─▶ [probe] ─▶ emit ─▶ skills ─▶ plan ─▶ apply
 //
 // Each stage returns plain data, and changes nothing that an earlier one returned.
-// load.go has the stages up to policy, and run.go the rest.
+// load.go calls the stages up to policy, and run.go the rest. A file named for a stage gathers its input.
 // The package is not part of the Go API that mcpipe offers.
 package pipeline
 
@@ -18,9 +18,7 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/host"
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
-	"github.com/mcpipe/mcpipe/core/pipeline/merge"
 	"github.com/mcpipe/mcpipe/core/pipeline/plan"
-	"github.com/mcpipe/mcpipe/core/pipeline/skills"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
 	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/core/secret/vault"
@@ -48,38 +46,6 @@ type Options struct {
 	recovered recovered
 	// noFetch is [include.Options.NoFetch].
 	noFetch bool
-}
-
-// Loaded is a pipeline after merge. No plugin is running any more.
-type Loaded struct {
-	// Config is the pipeline file, with the sources of every layer and the targets that count.
-	Config *config.Pipeline
-	// Servers are sorted by name, the disabled ones among them and the refused ones not. Each has a transport.
-	// They are this person's: the personal layer and the chosen Profile count.
-	Servers []merge.Server
-	Profile Profile
-	// Diagnostics hold an error for each source that failed.
-	Diagnostics sdk.Diagnostics
-	// Files are those whose change could change the result, the pipeline first.
-	Files []string
-	// Lock is the lock file, with the pins of this load. To save it, call
-	// Store.Hold before [Load], and then Lock.Save.
-	Lock *state.Lock
-	// Personal is to the personal layer what Lock is to the others.
-	Personal state.Personal
-	Store    state.Store
-	Resolver resolve.Resolver
-
-	layers layers
-	views  map[view]gated
-	// machine is this machine's state, with the source files of this load.
-	machine  state.Machine
-	owned    plan.Owned
-	sources  plan.Sources
-	packages []skills.Package
-	refused  map[string]Refusal
-	// configInvalid says that the pipeline file itself is wrong, so that nothing may be written.
-	configInvalid bool
 }
 
 // Stopped is the error of a command that stopped at a mistake in the pipeline, a failed probe or changed tools.
@@ -168,7 +134,7 @@ func open(ctx context.Context, options Options) (*project, error) {
 	return p, nil
 }
 
-// load runs the stages up to merge.
+// load runs the stages up to policy.
 func (p *project) load(ctx context.Context) (*Loaded, error) {
 	// Load.
 	last := p.sourceRecords()

@@ -73,17 +73,3 @@ func targetIDs(targets []config.Target) []string {
 	}
 	return ids
 }
-
-// targetTypes lists the built-in types of target and those that the pipeline uses.
-func (p *project) targetTypes() []string {
-	var types []string
-	for _, target := range p.config.Targets {
-		types = append(types, target.Type)
-	}
-	for _, plugin := range p.options.Plugins {
-		if _, emits := plugin.(sdk.Emitter); emits {
-			types = append(types, plugin.Describe().Name)
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(types)))
-}

@@ -28,7 +28,7 @@ func (r *Result) Dropped(ctx context.Context, env Env, target *emit.Target) (war
 	if target.Gateway {
 		gate.access = Access{Gateway: true, Target: target.ID}
 	}
-	names := entryNames(target)
+	names := target.EntryNames()
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		entry := target.Sent[name]
 		if entry.Disabled {

@@ -136,7 +136,7 @@ func (e emitting) disabledList(ctx context.Context, target committedTarget) *emi
 	}
 	document := sdk.Document{Path: filepath.Clean(list.Path), Format: sdk.JSON}
 	given := map[string]string{}
-	names := entryNames(target.Target)
+	names := target.EntryNames()
 	for server, choice := range target.choices {
 		if choice.Change == SwitchedOff {
 			key := sdk.Key{Parent: list.Keys, Name: cmp.Or(names[server], server), NameField: edit.ItemIsName}
@@ -167,19 +167,6 @@ func (e emitting) mayList(ctx context.Context, path string) bool {
 func (l *Loaded) inRepository(path string) bool {
 	top := gitrepo.Top(l.Config.Root)
 	return top != "" && emit.Inside(top, path) && top != l.Resolver.Home && !emit.Inside(top, l.Resolver.Home)
-}
-
-// entryNames maps each server to the name under which a target's client knows it.
-func entryNames(target *emit.Target) map[string]string {
-	names := map[string]string{}
-	for _, document := range target.Documents {
-		for _, entry := range document.Entries {
-			if !entry.Auxiliary {
-				names[entry.Server] = entry.Key.Name
-			}
-		}
-	}
-	return names
 }
 
 // savePersonal saves the personal layer's pins, and has git ignore the personal files that the run is about to make.

@@ -3,12 +3,12 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"sync"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/emit"
-	"github.com/mcpipe/mcpipe/core/pipeline/merge"
 	"github.com/mcpipe/mcpipe/core/pipeline/plan"
 	"github.com/mcpipe/mcpipe/core/pipeline/skills"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
@@ -35,16 +35,6 @@ type RunOptions struct {
 	Expect string
 	// Step is for [plan.Writer].
 	Step func(name string)
-}
-
-// Probed is what the probe stage means for the rest of a run.
-type Probed struct {
-	// Skip names the servers that are not written. Entries that they have already stay.
-	// SkipPersonal names those that failed in this person's version, which says nothing of the team's.
-	Skip, SkipPersonal []string
-	// Transports holds what was found for servers whose transport was guessed.
-	Transports  map[string]sdk.Transport
-	Diagnostics sdk.Diagnostics
 }
 
 // Result is a pipeline after plan.
@@ -129,8 +119,7 @@ func Run(ctx context.Context, env Env, options RunOptions) (*Result, error) {
 		result.Diagnostics = slices.Concat(result.Diagnostics, result.makePluginData())
 		if !options.Eject {
 			result.Diagnostics = slices.Concat(result.Diagnostics, result.checkForeignEntries(ctx, env)) // with their lines as they are now
-			result.Diagnostics = slices.Concat(result.Diagnostics, result.advice(env.Dirs), result.systemAdvice(), result.desktopAdvice(ctx), result.teamAdvice(ctx), result.localFileAdvice(ctx))
-			result.Diagnostics = append(result.Diagnostics, result.managedAdvice(ctx, env)...)
+			result.Diagnostics = slices.Concat(result.Diagnostics, result.advice(ctx, env))
 		}
 		return result, nil
 	}
@@ -226,13 +215,48 @@ func (r *runner) plan(ctx context.Context) (*Result, error) {
 	result.Diagnostics = append(result.Diagnostics, result.Skills.Diagnostics...)
 
 	// Plan.
+	result.personal = loaded.personalRecord(probed)
+	input := r.planInput(result, selected, probed, emitted)
+	input.Resolved, err = result.planConflicts(input)
+	if err != nil {
+		return nil, err
+	}
+	result.Plan = plan.Make(ctx, input)
+	if len(result.Plan.Reclaimed) > 0 && r.recovered.entries == nil {
+		r.recovered.entries = result.Plan.Reclaimed
+		return r.plan(ctx) // without them among the sources' servers
+	}
+	result.Diagnostics = slices.Concat(result.Diagnostics, emitted.run.Notes(result.Targets, result.Plan.ChangedServers()), result.missedWarnings(), result.Plan.Diagnostics)
+	if r.options.Eject {
+		return result, result.release()
+	}
+	return result, nil
+}
+
+// makePluginData creates the data folder of each plugin server that a client starts by itself. For a bridged one, `connect` does it.
+func (r *Result) makePluginData() (warnings sdk.Diagnostics) {
+	for _, server := range r.Servers {
+		starts := func(t *emit.Target) bool {
+			return !t.Failed() && !t.Gateway && server.GoesTo(t.Target) && t.Bridged[server.Name] == nil
+		}
+		if server.Disabled || !slices.ContainsFunc(r.Targets, starts) {
+			continue
+		}
+		if err := r.Resolver.MakePluginData(server.Server); err != nil {
+			warnings = append(warnings, sdk.Diagnostic{Severity: sdk.Warning, Summary: fmt.Sprintf("server %q: %v", server.Name, err), Server: server.Name})
+		}
+	}
+	return warnings
+}
+
+// planInput gathers what the earlier stages returned for the plan stage.
+func (r *runner) planInput(result *Result, selected *selection, probed Probed, emitted emitted) plan.Input {
+	loaded := result.Loaded
 	refused, refusedPersonally := loaded.refusedNames()
 	sources := loaded.teamSources()
 	lock := *loaded.Lock
 	lock.Transports = recordTransports(loaded, loaded.TeamServers(), lock.Transports, probed.Transports, len(sources.Failed)+len(refused) > 0)
-	result.personal = loaded.Personal
-	result.personal.Transports = recordTransports(loaded, loaded.personalServers(), loaded.Personal.Transports, probed.Transports, len(loaded.sources.Failed)+len(loaded.refused) > 0)
-	input := plan.Input{
+	return plan.Input{
 		Pipeline: loaded.Config.Path,
 		Owned:    loaded.owned,
 		Targets:  emitted.targets,
@@ -250,30 +274,4 @@ func (r *runner) plan(ctx context.Context) (*Result, error) {
 		Servers:  emitted.run.Servers,
 		Resolver: loaded.Resolver,
 	}
-	input.Resolved, err = result.planConflicts(input)
-	if err != nil {
-		return nil, err
-	}
-	result.Plan = plan.Make(ctx, input)
-	if len(result.Plan.Reclaimed) > 0 && r.recovered.entries == nil {
-		r.recovered.entries = result.Plan.Reclaimed
-		return r.plan(ctx) // without them among the sources' servers
-	}
-	result.Diagnostics = slices.Concat(result.Diagnostics, emitted.run.Notes(result.Targets, result.Plan.ChangedServers()), result.missedWarnings(), result.Plan.Diagnostics)
-	if r.options.Eject {
-		return result, result.release()
-	}
-	return result, nil
-}
-
-func (r *runner) probe(ctx context.Context, loaded *Loaded, servers []merge.Server) (Probed, error) {
-	if r.probed != nil {
-		return *r.probed, nil
-	}
-	if r.options.Eject || loaded.Config.Probe == nil && !r.options.Probe {
-		return Probed{}, nil
-	}
-	probed, err := probeStage(ctx, r.env, loaded, servers, r.options.ProbeProgress)
-	r.probed = &probed
-	return probed, err
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
-	"github.com/mcpipe/mcpipe/core/pipeline/include"
 	"github.com/mcpipe/mcpipe/core/pipeline/merge"
 	"github.com/mcpipe/mcpipe/core/pipeline/plan"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
@@ -26,14 +25,6 @@ func teamView(target config.Target) view { return view{profile: target.Profile} 
 // personalView is what a target gets for a person who has chosen that profile.
 func (l layers) personalView(target config.Target, chosen string) view {
 	return view{local: l.local != nil, profile: cmp.Or(target.Profile, chosen)}
-}
-
-// rememberedProfile is the one that a bridge finds when its entry names none.
-func (l layers) rememberedProfile() string {
-	if _, exists := l.profiles(true)[l.personal.Profile]; !exists {
-		return ""
-	}
-	return l.personal.Profile
 }
 
 // gated is a view's servers after the gate.
@@ -130,52 +121,5 @@ func (l *Loaded) ServersFor(target config.Target) []merge.Server {
 	return l.views[l.layers.personalView(target, l.Profile.Name)].servers
 }
 
-// Layers returns the files of the project that loaded, weakest first.
-func (l *Loaded) Layers() []*config.Pipeline { return l.layers.configs() }
-
-// Profiles returns the profiles of all layers, by name.
-func (l *Loaded) Profiles() map[string]config.Profile { return l.layers.profiles(true) }
-
 // hasChoices reports whether a person has a layer of their own, or has chosen a profile.
 func (l *Loaded) hasChoices() bool { return l.layers.local != nil || l.Profile.Name != "" }
-
-// Includes names the includes of all layers, nested ones as "outer/inner".
-func (l *Loaded) Includes() (names []string) {
-	for _, file := range l.layers.all() {
-		if file.Name != "" {
-			names = append(names, file.Name)
-		}
-	}
-	return names
-}
-
-// FailedIncludes names those that did not load. What their files hold is unknown.
-func (l *Loaded) FailedIncludes() (names []string) {
-	for _, file := range l.layers.all() {
-		if file.Config == nil {
-			names = append(names, file.Name)
-		}
-	}
-	return names
-}
-
-// RewrittenIncludes returns the unpinned ones whose new commits do not descend from their old pins.
-func (l *Loaded) RewrittenIncludes() []*include.File {
-	return slices.DeleteFunc(l.layers.all(), func(file *include.File) bool { return !file.Rewritten || file.Config == nil })
-}
-
-// AnySourceFailed reports whether some servers may be missing.
-func (l *Loaded) AnySourceFailed() bool { return len(l.sources.Failed) > 0 }
-
-// SourceFailed reports whether the source with this ID has failed, or the include that it is in.
-func (l *Loaded) SourceFailed(id string) bool {
-	return slices.Contains(l.sources.Failed, id) || len(l.sources.Failed) > 0 && !slices.Contains(l.sources.IDs, id)
-}
-
-// Unusable returns a [*Stopped] if the pipeline has a mistake that keeps a run from writing anything.
-func (l *Loaded) Unusable() error {
-	if l.configInvalid {
-		return &Stopped{Diagnostics: l.Diagnostics}
-	}
-	return nil
-}

@@ -170,3 +170,16 @@ func (r *Run) promptID(server, id string) string {
 	}
 	return id
 }
+
+// EntryNames maps each server to the name under which the target's client knows it.
+func (t *Target) EntryNames() map[string]string {
+	names := map[string]string{}
+	for _, document := range t.Documents {
+		for _, entry := range document.Entries {
+			if !entry.Auxiliary {
+				names[entry.Server] = entry.Key.Name
+			}
+		}
+	}
+	return names
+}

@@ -92,3 +92,25 @@ func probeStage(ctx context.Context, env Env, loaded *Loaded, servers []merge.Se
 	}
 	return probed, nil
 }
+
+// Probed is what the probe stage means for the rest of a run.
+type Probed struct {
+	// Skip names the servers that are not written. Entries that they have already stay.
+	// SkipPersonal names those that failed in this person's version, which says nothing of the team's.
+	Skip, SkipPersonal []string
+	// Transports holds what was found for servers whose transport was guessed.
+	Transports  map[string]sdk.Transport
+	Diagnostics sdk.Diagnostics
+}
+
+func (r *runner) probe(ctx context.Context, loaded *Loaded, servers []merge.Server) (Probed, error) {
+	if r.probed != nil {
+		return *r.probed, nil
+	}
+	if r.options.Eject || loaded.Config.Probe == nil && !r.options.Probe {
+		return Probed{}, nil
+	}
+	probed, err := probeStage(ctx, r.env, loaded, servers, r.options.ProbeProgress)
+	r.probed = &probed
+	return probed, err
+}

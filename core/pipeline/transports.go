@@ -2,15 +2,12 @@ package pipeline
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
-	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/merge"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
 	"github.com/mcpipe/mcpipe/core/secret"
-	"github.com/mcpipe/mcpipe/internal/suggest"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -79,42 +76,18 @@ func urlHash(server sdk.Server) string {
 	return state.Hash([]byte(secret.Masked(sdk.Server{URL: server.URL}).URL.String()))
 }
 
-// maskSecrets has the servers' literal secrets masked in all later output.
-func (p *project) maskSecrets(servers []merge.Server) {
-	p.options.Secrets.Publish(p.config.Root)
-	for _, server := range servers {
-		p.options.Secrets.Publish(server.Name)
-		for _, definition := range append([]merge.Server{server}, server.Replaced...) {
-			p.options.Secrets.Learn(definition.Server)
-		}
+// withDeclaredTransport drops a guessed transport, so that the client detects the real one.
+func withDeclaredTransport(server merge.Server) sdk.Server {
+	if server.TransportGuessed && len(server.URL) > 0 {
+		server.Transport = ""
 	}
+	return server.Server
 }
 
-// checkNames reports the built-ins, targets and target types that a server names and that do not exist.
-func (p *project) checkNames(servers []merge.Server) sdk.Diagnostics {
-	var diagnostics sdk.Diagnostics
-	for _, server := range servers {
-		report := func(severity sdk.Severity, summary, remedy string) {
-			diagnostics = append(diagnostics, sdk.Diagnostic{
-				Severity: severity, Summary: summary, Remedy: remedy, File: server.Origin.File, Line: server.Origin.Line, Server: server.Name,
-			})
-		}
-		if server.Builtin != "" && !slices.Contains(p.options.Builtins.Names(), server.Builtin) {
-			report(sdk.Error, fmt.Sprintf("there is no built-in server %q", server.Builtin), suggest.Remedy(server.Builtin, p.options.Builtins.Names()))
-		}
-		for _, name := range server.Targets {
-			if _, err := findTargets(p.config, name); err != nil && !targetsAreIncluded(server) {
-				report(sdk.Warning, fmt.Sprintf("server %q names the target %q, which the pipeline does not have", server.Name, name), sdk.Failure(err).Remedy)
-			}
-		}
-		if !config.IsOwn(server.Source) && len(server.Overrides) == 0 {
-			continue // its extra fields come from a loader, so the user cannot have misspelled them
-		}
-		for _, name := range slices.Sorted(maps.Keys(server.Extra)) {
-			if types := p.targetTypes(); !slices.Contains(types, name) {
-				report(sdk.Warning, fmt.Sprintf("server %q has extra fields for %q, which is no type of target", server.Name, name), suggest.Remedy(name, types))
-			}
-		}
-	}
-	return diagnostics
+// personalRecord returns the personal record with the transports that a probe found for this person's own servers.
+func (l *Loaded) personalRecord(probed Probed) state.Personal {
+	record := l.Personal
+	incomplete := len(l.sources.Failed)+len(l.refused) > 0
+	record.Transports = recordTransports(l, l.personalServers(), record.Transports, probed.Transports, incomplete)
+	return record
 }

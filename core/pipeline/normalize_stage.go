@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,8 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/emit"
@@ -23,65 +20,6 @@ import (
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
 )
-
-const (
-	maxServers = 100_000
-	// Each loader is a process, and a pipeline may name hundreds of Claude plugins.
-	maxLoadersAtOnce = 16
-)
-
-// reply is what a source's loader returned.
-type reply struct {
-	sdk.LoadResult
-	source  config.Source
-	history history
-	// offered are the pins that the loader was to be given.
-	offered map[string]string
-	// configInvalid says that the source block is wrong.
-	configInvalid bool
-}
-
-// askSources is the load stage. It asks the sources side by side, and returns their replies in file order.
-func (p *project) askSources(ctx context.Context, histories []history) []reply {
-	replies := make([]reply, len(p.config.Sources))
-	var group errgroup.Group
-	group.SetLimit(maxLoadersAtOnce)
-	for i, source := range p.config.Sources {
-		group.Go(func() error {
-			replies[i] = p.ask(ctx, source, histories[i])
-			return nil
-		})
-	}
-	_ = group.Wait() // a failure is a diagnostic in its reply
-	return replies
-}
-
-func (p *project) ask(ctx context.Context, source config.Source, past history) reply {
-	answer := reply{source: source, history: past, offered: past.locked.Pins}
-	loader := p.start(ctx, sdk.KindLoader, source.Block)
-	if loader.plugin == nil {
-		answer.Diagnostics = loader.diagnostics
-		answer.configInvalid = loader.configInvalid
-		return answer
-	}
-	defer loader.plugin.Close()
-	request := sdk.LoadRequest{
-		Settings: loader.settings, Offline: p.options.Offline, CacheDir: filepath.Join(p.options.Dirs.Cache, filepath.Base(source.Type)),
-	}
-	answer.offered = past.pins(loader.plugin.Builtin)
-	if p.options.Unpin == nil || !p.options.Unpin(source) {
-		request.Pins = answer.offered
-	}
-	result, err := loader.plugin.Load(ctx, request)
-	if err != nil {
-		result.Diagnostics = append(result.Diagnostics, sdk.Failure(err))
-	}
-	if len(result.Servers) > maxServers {
-		result.Diagnostics = append(result.Diagnostics, sdk.Failure(fmt.Errorf("the source has more than the limit of %d servers", maxServers)))
-	}
-	answer.LoadResult = result
-	return answer
-}
 
 // normalized is what the sources gave together.
 type normalized struct {
@@ -248,7 +186,7 @@ func (p *project) missingFiles(reply reply) (failures sdk.Diagnostics) {
 		return nil // a new file gives servers, so they have moved there
 	}
 	for _, path := range gave {
-		failures = append(failures, lostItsServers(reply, path)...)
+		failures = append(failures, emptiedFileError(reply, path)...)
 		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && slices.Contains(reply.Files, path) {
 			failures = append(failures, sdk.Diagnostic{
 				Severity: sdk.Error, File: path, Summary: fmt.Sprintf("this file is missing, and gave source %q its servers last time", source.Name()),
@@ -308,4 +246,35 @@ func (n *normalized) addServers(source config.Source, loaded []sdk.Server, proje
 	}
 	n.servers = append(n.servers, servers...)
 	return servers
+}
+
+// anchorReplies starts the relative paths in an included source's servers at the folder of its file.
+func anchorReplies(replies []reply) []reply {
+	for i, reply := range replies {
+		folder := reply.source.Layer.Folder
+		if folder == nil {
+			continue
+		}
+		dir := filepath.Dir(reply.source.Diagnostic("", "", "").File)
+		replies[i].Servers = make([]sdk.Server, len(reply.Servers))
+		for at, server := range reply.Servers {
+			// To a client's file that lies beside the included one, the project is that folder.
+			inFolder := reply.source.Path == "" && emit.Inside(dir, server.Origin.File)
+			replies[i].Servers[at] = server.MapValues(func(field sdk.Field, _ string, value sdk.Value) sdk.Value {
+				if inFolder {
+					value = value.MapParts(func(part sdk.Part) sdk.Value {
+						if part.Kind == sdk.PartProjectRoot {
+							return folder
+						}
+						return sdk.Value{part}
+					})
+				}
+				if field == sdk.FieldCwd || field == sdk.FieldEnvFile {
+					return normalize.Anchor(value, folder)
+				}
+				return value
+			})
+		}
+	}
+	return replies
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
+	"github.com/mcpipe/mcpipe/core/pipeline/plan"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
 )
 
@@ -115,4 +116,56 @@ func hashPins(pins map[string]string) string {
 	}
 	data, _ := json.Marshal(pins) // a map of strings always marshals
 	return state.Hash(data)
+}
+
+// sourceRecords adds to the project's records what the sources of the other layers need.
+// An included project's pins hold here too, and the entries that it wrote are not loaded back.
+func (p *project) sourceRecords() records {
+	last := p.last
+	lock := *last.lock
+	lock.Sources = map[string]state.Source{}
+	maps.Copy(lock.Sources, last.lock.Sources)
+	maps.Copy(lock.Sources, p.layers.personal.Sources)
+	last.lock = &lock
+	last.owned = plan.Owned{}
+	for _, file := range p.layers.all() {
+		if file.Lock == nil {
+			continue
+		}
+		for id, theirs := range file.Lock.Sources {
+			id = file.SourceID(id)
+			lock.Sources[id] = state.Source{Pins: theirs.Pins, Files: lock.Sources[id].Files}
+		}
+		machine, _ := state.NewStore(p.options.Dirs.State, file.Path).Read() // that project's own runs report a damaged record
+		owned, _ := plan.Ownership(file.Path, file.Lock, machine)
+		maps.Copy(last.owned, owned)
+	}
+	maps.Copy(last.owned, p.last.owned)
+	return last
+}
+
+// histories keeps the team's records apart from the personal layer's, so that no pin passes from one to the other.
+func (p *project) histories(last records) []history {
+	team, personal := splitRecords(last.lock.Sources)
+	// The team's sources come first.
+	count := len(slices.DeleteFunc(slices.Clone(p.config.Sources), func(s config.Source) bool { return s.Layer.Personal }))
+	return slices.Concat(
+		histories(p.config.Sources[:count], &state.Lock{Sources: team}, last.machine),
+		histories(p.config.Sources[count:], &state.Lock{Sources: personal}, last.machine),
+	)
+}
+
+// pinnedByInclude reports whether a source's pins are those of an included project, which only that project moves.
+func (l layers) pinnedByInclude(source config.Source) bool {
+	for _, file := range l.all() {
+		if file.Lock == nil {
+			continue
+		}
+		for id, theirs := range file.Lock.Sources {
+			if file.SourceID(id) == source.ID && len(theirs.Pins) > 0 {
+				return true
+			}
+		}
+	}
+	return false
 }
