@@ -36,7 +36,9 @@ func continueDev() dialect.Dialect {
 
 func continueFile(d *dialect.Dialect, config *dialect.Config) {
 	if filepath.Ext(config.Path) == ".json" { // these have Claude's shape
-		d.Seed, d.List, d.Transports = "", false, typed()
+		d.Seed = ""
+		d.List = false
+		d.Transports = typed()
 		d.Keys = dialect.Keys{Type: "type", Command: "command", Args: "args", Env: "env", Headers: "headers"}
 		d.Syntax = dialect.Syntax{Variable: "${NAME}", Fields: []sdk.Field{sdk.FieldEnv}}
 	}

@@ -191,7 +191,9 @@ func readInput(id string, item *document.Node) sdk.Input {
 func spellInput(input sdk.Input) vscodeInput {
 	item := vscodeInput{Type: "promptString", ID: input.ID, Description: cmp.Or(input.Description, input.ID), Password: input.Secret, Default: input.Default}
 	if len(input.Choices) > 0 {
-		item.Type, item.Options, item.Password = "pickString", input.Choices, false
+		item.Type = "pickString"
+		item.Options = input.Choices
+		item.Password = false
 	}
 	return item
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/internal/printable"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -168,17 +169,13 @@ func (c *cli) conclude(diagnostics sdk.Diagnostics) error {
 // shortPath shows a path from the working folder if it is in the project, else from the home folder.
 // Such a path has slashes on every system, as in a pipeline and in what git prints.
 func (c *cli) shortPath(path string) string {
-	within := func(dir string) (string, bool) {
-		relative, err := filepath.Rel(dir, path)
-		return relative, dir != "" && err == nil && filepath.IsLocal(relative)
-	}
-	if _, inProject := within(c.root); inProject && !c.global {
+	if relpath.Within(c.root, path) && !c.global {
 		here, _ := config.WorkingFolder() // without it, the path stays absolute
-		if relative, _ := within(here); relative != "" && !strings.HasPrefix(relative, filepath.Join("..", "..", "..")) {
-			return filepath.ToSlash(relative)
+		if relative, _ := relpath.From(here, path); relative != "" && !strings.HasPrefix(relative, "../../..") {
+			return relative
 		}
 	}
-	if relative, inHome := within(c.env.Dirs.Home); inHome {
+	if relative, inHome := relpath.From(c.env.Dirs.Home, path); inHome {
 		return filepath.ToSlash(filepath.Join("~", relative))
 	}
 	return path

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/pipeline"
 	"github.com/mcpipe/mcpipe/core/pipeline/merge"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -149,18 +150,14 @@ func overrideViews(loaded *pipeline.Loaded, server merge.Server) (views []Overri
 
 // shownFile spells a file that came from git from its repository's top, and one in or beside a layer from the project's root.
 func shownFile(loaded *pipeline.Loaded, path string) string {
-	from := func(dir string) (string, bool) {
-		relative, err := filepath.Rel(dir, path)
-		return filepath.ToSlash(relative), dir != "" && err == nil && filepath.IsLocal(relative)
-	}
 	for _, layer := range loaded.Layers() {
-		if relative, inside := from(layer.Layer.Checkout); inside {
+		if relative, inside := relpath.From(layer.Layer.Checkout, path); inside {
 			return relative
 		}
 	}
 	for _, layer := range loaded.Layers() {
-		_, beside := from(filepath.Dir(layer.Path))
-		if relative, _ := from(loaded.Config.Root); beside && relative != "" {
+		beside := relpath.Within(filepath.Dir(layer.Path), path)
+		if relative, _ := relpath.From(loaded.Config.Root, path); beside && relative != "" {
 			return relative
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/internal/gitrepo"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/xdg"
 	"github.com/mcpipe/mcpipe/sdk"
@@ -109,7 +110,7 @@ func (r *Result) startAdvice(dirs xdg.Dirs) sdk.Diagnostics {
 func (r *Result) teamAdvice(ctx context.Context) (notes sdk.Diagnostics) {
 	for _, file := range r.Plan.Files {
 		// A bridge names its pipeline by the ID, or else by the path.
-		if file.IsLock || file.IsManaged() || !emit.Inside(r.Config.Root, file.Path) || !file.Gains(r.Lock.ID, string(filepath.Separator)+filepath.Base(r.Config.Path)) {
+		if file.IsLock || file.IsManaged() || !relpath.Below(r.Config.Root, file.Path) || !file.Gains(r.Lock.ID, string(filepath.Separator)+filepath.Base(r.Config.Path)) {
 			continue
 		}
 		if committable, _ := gitrepo.Committable(ctx, file.Path); !committable { // without git's answer there is nothing to advise

@@ -12,10 +12,10 @@ import (
 	"github.com/mcpipe/mcpipe/core/builtin"
 	"github.com/mcpipe/mcpipe/core/mcp/auth"
 	mcpclient "github.com/mcpipe/mcpipe/core/mcp/client"
-	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/core/secret"
 	"github.com/mcpipe/mcpipe/internal/managed"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/xdg"
 	"github.com/mcpipe/mcpipe/sdk"
@@ -75,7 +75,7 @@ func (env Env) Process(resolver resolve.Resolver) builtin.Process {
 
 // InCache reports whether a path is in the cache, which is this machine's own even if it lies in a project.
 func (env Env) InCache(path string) bool {
-	return emit.Inside(env.Dirs.Cache, path) || emit.Inside(safefile.Real(env.Dirs.Cache), path)
+	return relpath.Below(env.Dirs.Cache, path) || relpath.Below(safefile.Real(env.Dirs.Cache), path)
 }
 
 // executablePath prefers the path on PATH. The real path may hold a version, and so break at the next upgrade.

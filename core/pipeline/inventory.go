@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/mcp/gateway"
 	"github.com/mcpipe/mcpipe/core/mcp/probe"
 	"github.com/mcpipe/mcpipe/core/pipeline/merge"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -95,8 +95,8 @@ func refusalReport(loaded *Loaded, refusal Refusal) builtin.Report {
 
 // fromRoot shortens the path of a file in the project.
 func fromRoot(loaded *Loaded, file string) string {
-	if relative, err := filepath.Rel(loaded.Config.Root, file); err == nil && filepath.IsLocal(relative) {
-		return filepath.ToSlash(relative)
+	if relative, inProject := relpath.From(loaded.Config.Root, file); inProject {
+		return relative
 	}
 	return file
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/plan"
 	"github.com/mcpipe/mcpipe/core/pipeline/skills"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -207,7 +208,7 @@ func (p *project) originFiles(source config.Source, servers []merge.Server) (inP
 		relative, _ := filepath.Rel(p.config.Root, path)
 		switch {
 		case path == p.config.Path: // the loader named no file
-		case emit.Inside(p.config.Root, path) && source.Scope != sdk.ScopeUser && !p.options.InCache(path):
+		case relpath.Below(p.config.Root, path) && source.Scope != sdk.ScopeUser && !p.options.InCache(path):
 			inProject = append(inProject, filepath.ToSlash(relative))
 		default:
 			others = append(others, path)
@@ -259,7 +260,7 @@ func anchorReplies(replies []reply) []reply {
 		replies[i].Servers = make([]sdk.Server, len(reply.Servers))
 		for at, server := range reply.Servers {
 			// To a client's file that lies beside the included one, the project is that folder.
-			inFolder := reply.source.Path == "" && emit.Inside(dir, server.Origin.File)
+			inFolder := reply.source.Path == "" && relpath.Below(dir, server.Origin.File)
 			replies[i].Servers[at] = server.MapValues(func(field sdk.Field, _ string, value sdk.Value) sdk.Value {
 				if inFolder {
 					value = value.MapParts(func(part sdk.Part) sdk.Value {

@@ -16,6 +16,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/core/pipeline/merge"
 	"github.com/mcpipe/mcpipe/internal/gitrepo"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -166,7 +167,7 @@ func (e emitting) mayList(ctx context.Context, path string) bool {
 // inRepository reports whether a file is in the project's checkout, unless that is the home folder.
 func (l *Loaded) inRepository(path string) bool {
 	top := gitrepo.Top(l.Config.Root)
-	return top != "" && emit.Inside(top, path) && top != l.Resolver.Home && !emit.Inside(top, l.Resolver.Home)
+	return top != "" && relpath.Below(top, path) && top != l.Resolver.Home && !relpath.Below(top, l.Resolver.Home)
 }
 
 // savePersonal saves the personal layer's pins, and has git ignore the personal files that the run is about to make.

@@ -128,7 +128,7 @@ func (r Resolver) Unset(server sdk.Server) []string {
 
 // UnsetSecrets lists the stored secrets that a server refers to and that are not set. It does not call the keyring.
 func (r Resolver) UnsetSecrets(server sdk.Server) []string {
-	names := StoredSecrets(server)
+	names := storedSecrets(server)
 	if len(names) == 0 {
 		return nil
 	}
@@ -138,8 +138,8 @@ func (r Resolver) UnsetSecrets(server sdk.Server) []string {
 	})
 }
 
-// StoredSecrets names the stored secrets that a server refers to.
-func StoredSecrets(server sdk.Server) (names []string) {
+// storedSecrets names the stored secrets that a server refers to.
+func storedSecrets(server sdk.Server) (names []string) {
 	for _, part := range server.References() {
 		if name, stored := part.StoredSecret(); stored && !slices.Contains(names, name) {
 			names = append(names, name)

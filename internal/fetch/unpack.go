@@ -99,7 +99,8 @@ func (u *unpacker) addZipped(file *zip.File) error {
 
 // count may trust a declared size: both archive readers stop at it.
 func (u *unpacker) count(size uint64) error {
-	if u.files++; u.files > mostFiles {
+	u.files++
+	if u.files > mostFiles {
 		return fmt.Errorf("it is over the limit of %d files", mostFiles)
 	}
 	if size > largestUnpacked-u.size {

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -208,14 +209,9 @@ func withJunk(path string, do func() error) error {
 	return errors.Join(err, os.WriteFile(path, original, 0o644))
 }
 
-func inside(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
-}
-
 // inScratch reports whether the checks may write to a path: a plain or missing file in the scratch folders.
 func (s *session) inScratch(path string) bool {
-	if !inside(s.Settings.ProjectRoot, path) && !inside(s.Settings.Home, path) {
+	if !relpath.Within(s.Settings.ProjectRoot, path) && !relpath.Within(s.Settings.Home, path) {
 		return false
 	}
 	info, err := os.Lstat(path)

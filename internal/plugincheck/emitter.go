@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
 )
@@ -207,7 +208,7 @@ func (s *session) checkShape(result sdk.EmitResult, servers []sdk.Server) {
 		}
 	}
 	for _, path := range s.paths(result) {
-		outside := s.Settings.Scope == sdk.ScopeProject && path != s.Settings.Path && !inside(s.Settings.ProjectRoot, path)
+		outside := s.Settings.Scope == sdk.ScopeProject && path != s.Settings.Path && !relpath.Within(s.Settings.ProjectRoot, path)
 		if outside || path == s.Settings.ProjectRoot {
 			s.fault("the path %s is not a file inside the project", path)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/mcpipe/mcpipe/clients"
 	"github.com/mcpipe/mcpipe/internal/fetch"
 	"github.com/mcpipe/mcpipe/internal/mcpb"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
 )
@@ -87,8 +88,7 @@ func (l *load) dataDir(p *plugin) sdk.Value {
 	id := p.dataID()
 	dir := filepath.Join(l.claudeDir(), "plugins", "data", id)
 	// The entries for a plugin inside the project are committed, so they must not follow one person's variable.
-	relative, err := filepath.Rel(l.settings.ProjectRoot, p.root)
-	inProject := err == nil && filepath.IsLocal(relative)
+	inProject := relpath.Within(l.settings.ProjectRoot, p.root)
 	if !inProject && l.claudeDir() != filepath.Join(l.settings.Home, ".claude") {
 		return sdk.LocalPath(dir)
 	}

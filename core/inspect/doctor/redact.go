@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/core/resolve"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -45,7 +45,7 @@ func (d *Doctor) redact(text string) string {
 }
 
 func (d *Doctor) shortPath(path string) string {
-	if d.Planned != nil && emit.Inside(d.Planned.Config.Root, path) {
+	if d.Planned != nil && relpath.Below(d.Planned.Config.Root, path) {
 		path, _ = filepath.Rel(d.Planned.Config.Root, path) // Inside has just done so
 	}
 	path = d.redact(path)

@@ -10,8 +10,8 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/authoring/hcltext"
 	"github.com/mcpipe/mcpipe/core/launch"
-	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/core/resolve"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -24,7 +24,7 @@ func override(server, attribute, expression string) string {
 
 // pathExpression spells a path so that it does not show the user's name.
 func (d *Doctor) pathExpression(path string) string {
-	if home := d.Env.Dirs.Home; emit.Inside(home, path) {
+	if home := d.Env.Dirs.Home; relpath.Below(home, path) {
 		return hcltext.Expression(sdk.Join(sdk.Home(), sdk.Text(filepath.ToSlash(strings.TrimPrefix(path, home)))))
 	}
 	return hcltext.Quote(path)

@@ -14,6 +14,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/merge"
 	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/internal/process"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -155,7 +156,7 @@ func (t *target) folderOf(s *server) string {
 		return filepath.VolumeName(root) + string(filepath.Separator)
 	case sdk.InWorkingFolder:
 		// From outside the project, the client would not read the project's file.
-		if here, err := os.Getwd(); err == nil && (t.Settings.Scope == sdk.ScopeUser || emit.Inside(root, here)) {
+		if here, err := os.Getwd(); err == nil && (t.Settings.Scope == sdk.ScopeUser || relpath.Below(root, here)) {
 			return here
 		}
 	}

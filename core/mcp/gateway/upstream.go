@@ -316,7 +316,12 @@ func (u *upstream) redefine(server Server) {
 }
 
 func connectionOf(s sdk.Server) sdk.Server {
-	s.Description, s.Tools, s.ExcludeTools, s.Timeout, s.Extra, s.Origin = "", nil, nil, 0, nil, sdk.Origin{}
+	s.Description = ""
+	s.Tools = nil
+	s.ExcludeTools = nil
+	s.Timeout = 0
+	s.Extra = nil
+	s.Origin = sdk.Origin{}
 	return s
 }
 

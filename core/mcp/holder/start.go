@@ -87,7 +87,8 @@ func (p place) start(ctx context.Context) error {
 	if err != nil {
 		return errors.New("it did not say that it listens")
 	}
-	if line = strings.TrimSpace(line); line != ready {
+	line = strings.TrimSpace(line)
+	if line != ready {
 		return errors.New(line)
 	}
 	return nil

@@ -1,9 +1,9 @@
 package config
 
 import (
-	"path/filepath"
-
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/mcpipe/mcpipe/internal/relpath"
 )
 
 // Skills is a skills block.
@@ -20,7 +20,7 @@ func (d *decoder) skills(block *hclsyntax.Block) *Skills {
 	if d.layer.Checkout == "" || skills.Path == "" {
 		return skills
 	}
-	if relative, err := filepath.Rel(d.layer.Checkout, skills.Path); err != nil || !filepath.IsLocal(relative) {
+	if !relpath.Within(d.layer.Checkout, skills.Path) {
 		d.invalid(set["path"], "In an include from git, it cannot leave the repository.")
 	}
 	return skills

@@ -12,6 +12,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/identity"
 	"github.com/mcpipe/mcpipe/core/pipeline/merge"
 	"github.com/mcpipe/mcpipe/core/secret"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -71,7 +72,9 @@ func (j *job) needsProject(server sdk.Server) (needs bool) {
 		}
 	})
 	// A script need not look like a path, as in `node tools/server`.
-	hasScriptInProject := func(a identity.Artifact) bool { return a.Script != "" && Inside(j.Settings.ProjectRoot, a.Script) }
+	hasScriptInProject := func(a identity.Artifact) bool {
+		return a.Script != "" && relpath.Below(j.Settings.ProjectRoot, a.Script)
+	}
 	return needs || slices.ContainsFunc(identity.Of(server, identity.Folders(j.folders())).Runs, hasScriptInProject)
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
@@ -90,7 +91,7 @@ func (j *job) compactValue(value json.RawMessage) json.RawMessage {
 // mayWrite holds a plugin to the block's path, else to its scope's folder.
 func (j *job) mayWrite(path string) bool {
 	if j.Path != "" {
-		return path == j.Path || Inside(j.Path, path)
+		return path == j.Path || relpath.Below(j.Path, path)
 	}
 	return j.mayWriteInScope(path)
 }
@@ -98,7 +99,7 @@ func (j *job) mayWrite(path string) bool {
 func (j *job) mayWriteInScope(path string) bool {
 	if j.Settings.Scope == sdk.ScopeProject {
 		gitDir := filepath.Join(j.Settings.ProjectRoot, ".git")
-		return j.within(j.Settings.ProjectRoot, path) && !Inside(strings.ToLower(gitDir), strings.ToLower(path))
+		return j.within(j.Settings.ProjectRoot, path) && !relpath.Below(strings.ToLower(gitDir), strings.ToLower(path))
 	}
 	return j.mayWriteForUser(path)
 }
@@ -110,13 +111,7 @@ func (j *job) mayWriteForUser(path string) bool {
 
 // within follows links, except for a built-in. Its paths are fixed, so a link on the way is the user's own doing.
 func (j *job) within(dir, path string) bool {
-	return filepath.IsAbs(dir) && Inside(dir, path) && (j.builtin || Inside(safefile.Real(dir), safefile.Real(path)))
-}
-
-// Inside reports whether a path is below a folder, going by their text alone.
-func Inside(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && relative != "." && filepath.IsLocal(relative)
+	return filepath.IsAbs(dir) && relpath.Below(dir, path) && (j.builtin || relpath.Below(safefile.Real(dir), safefile.Real(path)))
 }
 
 // checkCaveats warns of each caveat that applies to its variable's present value.

@@ -4,10 +4,10 @@ package normalize
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -144,8 +144,8 @@ func (p Project) anchorLocalPaths(_ sdk.Field, _ string, value sdk.Value) sdk.Va
 		if part.Kind != sdk.PartLocalPath || p.InCache != nil && p.InCache(part.Text) {
 			continue
 		}
-		if relative, err := filepath.Rel(p.Root, part.Text); err == nil && filepath.IsLocal(relative) {
-			pieces[i] = under(sdk.ProjectRoot(), sdk.Text(filepath.ToSlash(relative)))
+		if relative, inProject := relpath.From(p.Root, part.Text); inProject {
+			pieces[i] = under(sdk.ProjectRoot(), sdk.Text(relative))
 		}
 	}
 	return sdk.Join(pieces...)

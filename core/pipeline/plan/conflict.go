@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/edit"
-	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
 	"github.com/mcpipe/mcpipe/internal/conflict"
 	"github.com/mcpipe/mcpipe/internal/gitrepo"
 	"github.com/mcpipe/mcpipe/internal/jsonobject"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -26,7 +26,7 @@ func Resolve(in Input) *Plan {
 	p := &Plan{owned: in.Owned, lock: &in.Lock, machine: &machine}
 	for _, f := range in.gather() {
 		owned := in.Owned[f.realPath]
-		if !emit.Inside(filepath.Dir(in.Pipeline), f.Path) || !in.selects(f, owned) || f.read() != nil || conflict.FirstMark(f.before) == 0 {
+		if !relpath.Below(filepath.Dir(in.Pipeline), f.Path) || !in.selects(f, owned) || f.read() != nil || conflict.FirstMark(f.before) == 0 {
 			continue
 		}
 		if err := in.resolve(f, owned); err != nil {
@@ -60,7 +60,7 @@ func (in Input) resolve(f *File, owned Record) error {
 			wanted = append(wanted, part.document.Entries...)
 		}
 	}
-	leavesProject := !emit.Inside(safefile.Real(filepath.Dir(in.Pipeline)), f.realPath)
+	leavesProject := !relpath.Below(safefile.Real(filepath.Dir(in.Pipeline)), f.realPath)
 	if f.record.Format == "" || len(f.wanted) == 0 && leavesProject {
 		return nil // a generated file is written anew, and a link that only the lock file names is left alone
 	}

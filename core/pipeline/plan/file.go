@@ -16,6 +16,7 @@ import (
 	"github.com/mcpipe/mcpipe/internal/conflict"
 	"github.com/mcpipe/mcpipe/internal/gitrepo"
 	"github.com/mcpipe/mcpipe/internal/process"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
@@ -59,7 +60,7 @@ func (in Input) planFile(ctx context.Context, f *File) {
 	case f.before == nil && in.Sources.Faults[f.realPath] == sdk.Error:
 		// With a new file here, the next run would take the source for empty and remove its servers everywhere.
 		err = errors.New("the file is not created while a source fails for the lack of it")
-	case len(f.wanted) == 0 && !owned.local && !emit.Inside(safefile.Real(filepath.Dir(in.Pipeline)), f.realPath):
+	case len(f.wanted) == 0 && !owned.local && !relpath.Below(safefile.Real(filepath.Dir(in.Pipeline)), f.realPath):
 		f.record = state.File{}
 		f.after = f.before
 		f.warn("the lock file claims this file, which is a link that leaves the project; it is left alone", "")

@@ -13,9 +13,9 @@ import (
 	"sync"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/edit"
-	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
 	"github.com/mcpipe/mcpipe/internal/jsonobject"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -72,7 +72,7 @@ func Ownership(pipeline string, lock *state.Lock, machine *state.Machine) (Owned
 			record.Hash = written.Hash
 			record.Servers = written.Servers
 		}
-		record.addWritten(pipeline, written.Entries, emit.Inside(root, path) && !written.Personal)
+		record.addWritten(pipeline, written.Entries, relpath.Below(root, path) && !written.Personal)
 		if locked || len(record.Entries) > 0 || record.Format == "" {
 			owned[realPath] = record
 		}

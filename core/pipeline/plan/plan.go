@@ -15,6 +15,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/skills"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
 	"github.com/mcpipe/mcpipe/core/resolve"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -212,7 +213,7 @@ func Make(ctx context.Context, in Input) *Plan {
 		if file.planned || in.Owned[file.realPath].local {
 			p.machine.Files[file.Path] = file.record
 		}
-		if emit.Inside(root, file.Path) && !file.record.Personal {
+		if relpath.Below(root, file.Path) && !file.record.Personal {
 			p.lock.Files[lockName(in.Pipeline, file.Path)] = committable(file.record)
 		}
 	}

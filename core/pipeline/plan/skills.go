@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/core/pipeline/skills"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
 	"github.com/mcpipe/mcpipe/core/pipeline/tree"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -140,7 +140,7 @@ func (p *Plan) createdAbove(pipeline string, f *File) int {
 		case filepath.Dir(other.realPath) != filepath.Dir(f.realPath):
 		case s.written != nil:
 			count = max(count, s.written.CreatedDirs)
-		case s.locked != nil && emit.Inside(safefile.Real(filepath.Dir(pipeline)), f.realPath): // git made them, and keeps no empty folder
+		case s.locked != nil && relpath.Below(safefile.Real(filepath.Dir(pipeline)), f.realPath): // git made them, and keeps no empty folder
 			count = max(count, strings.Count(lockName(pipeline, other.Path), "/"))
 		}
 	}

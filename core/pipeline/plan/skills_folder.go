@@ -7,12 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/core/pipeline/skills"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
 	"github.com/mcpipe/mcpipe/core/pipeline/tree"
 	"github.com/mcpipe/mcpipe/internal/conflict"
 	"github.com/mcpipe/mcpipe/internal/gitrepo"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -74,7 +74,7 @@ func (in Input) holdsSkill(f *File, stuck []state.SkillOrigin) bool {
 func (in Input) planSkillCopy(ctx context.Context, f *File) {
 	s := f.skill
 	name := filepath.Base(f.Path)
-	if s.wanted.Personal && emit.Inside(filepath.Dir(in.Pipeline), f.Path) && isTracked(ctx, f.realPath) {
+	if s.wanted.Personal && relpath.Below(filepath.Dir(in.Pipeline), f.Path) && isTracked(ctx, f.realPath) {
 		f.failSkill(fmt.Sprintf("your own skill %q would change this folder, which git tracks", name), "Rename your skill, or exclude it.")
 		return
 	}
@@ -110,7 +110,7 @@ func (in Input) planSkillRemoval(ctx context.Context, f *File) {
 	if s.present == nil {
 		return
 	}
-	if s.written == nil && !emit.Inside(safefile.Real(filepath.Dir(in.Pipeline)), f.realPath) {
+	if s.written == nil && !relpath.Below(safefile.Real(filepath.Dir(in.Pipeline)), f.realPath) {
 		f.warn("the lock file claims this skill, behind a link that leaves the project; it is left alone", "")
 		return
 	}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"path/filepath"
 
-	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 )
 
 // teamRecords returns the lock file's records of the project's files that hold personal choices here.
@@ -21,7 +21,7 @@ func (in Input) teamRecords(ctx context.Context, planned []*File, last state.Loc
 	in.Owned, _ = Ownership(in.Pipeline, &last, &state.Machine{}) // the run has given its warnings
 	records := map[string]state.File{}
 	for _, file := range in.gather() {
-		if recorded[file.realPath] || !emit.Inside(root, file.Path) {
+		if recorded[file.realPath] || !relpath.Below(root, file.Path) {
 			continue
 		}
 		in.planFile(ctx, file)

@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
-	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
 	"github.com/mcpipe/mcpipe/core/pipeline/tree"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -74,7 +74,7 @@ func (s *stage) addOwn(c catalog, layer *config.Pipeline, exclude []string) {
 	block := layer.Skills
 	source := layer.Layer.Qualify(config.OwnSource)
 	own := sdk.Package{Root: cmp.Or(layer.Layer.Checkout, s.Root)}
-	if !emit.Inside(own.Root, block.Path) {
+	if !relpath.Below(own.Root, block.Path) {
 		own.Root = block.Path
 	}
 	s.result.Read = append(s.result.Read, block.Path)
@@ -164,14 +164,8 @@ func (s *stage) add(c catalog, k *skill, exclude []string) error {
 
 // shortPath spells a path of the project from its root.
 func (s *stage) shortPath(path string) string {
-	if relative, inside := within(s.Root, path); inside {
+	if relative, inside := relpath.From(s.Root, path); inside {
 		return relative
 	}
 	return filepath.ToSlash(path)
-}
-
-// within returns the way, with slashes, from a folder to a path that is the folder or lies in it.
-func within(dir, path string) (string, bool) {
-	relative, err := filepath.Rel(dir, path)
-	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
 }

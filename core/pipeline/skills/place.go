@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/core/pipeline/tree"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -62,7 +63,7 @@ func (s *stage) readers() (readers []*reader) {
 		r := &reader{Target: target}
 		for _, folder := range target.SkillFolders {
 			realPath := safefile.Real(folder)
-			if way, inProject := within(root, realPath); inProject {
+			if way, inProject := relpath.From(root, realPath); inProject {
 				folder = filepath.Join(s.Root, way)
 			}
 			names[realPath] = cmp.Or(names[realPath], folder)

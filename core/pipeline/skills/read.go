@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/tree"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -17,10 +18,10 @@ const skillFile = "SKILL.md"
 
 // read fills in a skill's files and its name.
 func (s *stage) read(k *skill) error {
-	if _, inside := within(k.pkg.Root, k.dir); !inside || !filepath.IsAbs(k.dir) {
+	if _, inside := relpath.From(k.pkg.Root, k.dir); !inside || !filepath.IsAbs(k.dir) {
 		return errors.New("its folder is outside the plugin")
 	}
-	if _, inside := within(safefile.Real(k.dir), safefile.Real(s.Root)); inside {
+	if _, inside := relpath.From(safefile.Real(k.dir), safefile.Real(s.Root)); inside {
 		return errors.New("its folder holds the project, and so would hold its own copies")
 	}
 	r := s.newCopier(k, func(name string) bool {
@@ -55,12 +56,12 @@ func (s *stage) newCopier(k *skill, skip func(name string) bool) *copier {
 
 // add reads the file or folder at source into the tree, under name.
 func (c *copier) add(source, name string) error {
-	shown, _ := within(c.skill.pkg.Root, source)
+	shown, _ := relpath.From(c.skill.pkg.Root, source)
 	realPath, err := filepath.EvalSymlinks(source)
 	if err != nil {
 		return fmt.Errorf("%s is missing, or is a link that leads nowhere", shown)
 	}
-	way, inside := within(c.root, realPath)
+	way, inside := relpath.From(c.root, realPath)
 	if !inside {
 		return fmt.Errorf("%s is a link that leaves %s", shown, c.skill.owner())
 	}

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/core/pipeline/tree"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -97,7 +97,7 @@ func (a *adapter) adaptRelative(name, written string) string {
 	if _, err := os.Stat(target); err != nil || !strings.HasPrefix(written, "../") || path.Base(way) == ".." {
 		return written // it is an example, and no reference
 	}
-	if _, inSkill := within(a.skill.dir, target); inSkill && a.isOwn(name) {
+	if _, inSkill := relpath.From(a.skill.dir, target); inSkill && a.isOwn(name) {
 		return written
 	}
 	if !isProse(name) {
@@ -143,19 +143,19 @@ func (a *adapter) sourceOf(name string) string {
 // locate returns where the copy finds a path of the plugin.
 func (a *adapter) locate(target string) (string, error) {
 	root := a.skill.pkg.Root
-	if way, inSkill := within(a.skill.dir, target); inSkill {
+	if way, inSkill := relpath.From(a.skill.dir, target); inSkill {
 		return filepath.Join(a.dir, way), nil
 	}
-	way, inPlugin := within(root, target)
+	way, inPlugin := relpath.From(root, target)
 	if !inPlugin {
 		return "", errors.New("it is outside " + a.skill.owner())
 	}
 	// Whoever has the project has this plugin too.
-	if _, inProject := within(a.Root, root); inProject && !emit.Inside(a.Cache, root) {
+	if _, inProject := relpath.From(a.Root, root); inProject && !relpath.Below(a.Cache, root) {
 		return target, nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.catalog)) {
-		if way, inOther := within(a.catalog[name].dir, target); inOther {
+		if way, inOther := relpath.From(a.catalog[name].dir, target); inOther {
 			return filepath.Join(filepath.Dir(a.dir), name, way), nil
 		}
 	}
@@ -164,7 +164,7 @@ func (a *adapter) locate(target string) (string, error) {
 
 // bring adds a file of the plugin to the copy. A script needs its neighbours, so the highest folder above it that does not hold the skill comes along.
 func (a *adapter) bring(target string) error {
-	holdsSkill := func(dir string) bool { return emit.Inside(dir, a.skill.dir) }
+	holdsSkill := func(dir string) bool { return relpath.Below(dir, a.skill.dir) }
 	if _, err := os.Lstat(target); err != nil {
 		return errors.New("the plugin has no such file")
 	}
@@ -178,7 +178,7 @@ func (a *adapter) bring(target string) error {
 	if filepath.Base(target) == skillFile {
 		return errors.New("it is another skill, which is not carried")
 	}
-	way, _ := within(a.skill.pkg.Root, top)
+	way, _ := relpath.From(a.skill.pkg.Root, top)
 	name := path.Join(broughtFolder, way)
 	if slices.ContainsFunc(a.files.Names(), func(present string) bool { return present == name || strings.HasPrefix(present, name+"/") }) {
 		return nil

@@ -16,7 +16,7 @@ import (
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
-// MaxSize limits a value. Linux passes no longer variable to a process.
+// MaxSize limits a value. It is the longest variable that Linux passes to a process.
 const MaxSize = 64 << 10
 
 // Vault holds one user's secrets, which all their pipelines share.

@@ -41,12 +41,14 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) {
 	var g *grant
 	switch kind {
 	case "authorization_code":
-		if g = s.codes[form("code")]; g != nil {
+		g = s.codes[form("code")]
+		if g != nil {
 			delete(s.codes, form("code"))
 			g.ended = g.challenge != oauth2.S256ChallengeFromVerifier(form("code_verifier")) || g.redirect != form("redirect_uri")
 		}
 	case "refresh_token":
-		if g = s.refresh[form("refresh_token")]; g != nil && g.refreshToken != form("refresh_token") {
+		g = s.refresh[form("refresh_token")]
+		if g != nil && g.refreshToken != form("refresh_token") {
 			g.ended = true
 		}
 	case "client_credentials":

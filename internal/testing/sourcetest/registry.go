@@ -39,7 +39,8 @@ func NewRegistry(tb testing.TB, servers ...string) *Registry {
 	r.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
-		if r.requests++; r.before == nil || !r.before(w, request) {
+		r.requests++
+		if r.before == nil || !r.before(w, request) {
 			mux.ServeHTTP(w, request)
 		}
 	}))
