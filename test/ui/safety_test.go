@@ -172,6 +172,26 @@ func TestOnlyThePlanThatWasShownIsApplied(t *testing.T) {
 	}
 }
 
+func TestAPlanCoversSkillsAndMergeConflicts(t *testing.T) {
+	t.Parallel()
+	const skill = "skills/review/SKILL.md"
+	p := serve(t, testkit.NewProject(t, files{
+		"pipeline.hcl": plain + "skills { path = \"skills\" }\n",
+		skill:          "---\nname: review\ndescription: Reviews.\n---\nfirst\n",
+	}))
+	p.Run(0, "run")
+	p.edit(skill, "first", "second")
+	shown := p.shownPlan()
+	p.edit(skill, "second", "third")
+	testkit.Contains(t, p.call("apply", shown), `"stale":true`)
+
+	// The run plans again once it has joined the sides, and that must not count as another plan.
+	written := p.Read(cursorFile)
+	p.Write(cursorFile, "<<<<<<< ours\n"+written+"=======\n"+strings.Replace(written, "one", "two", 1)+">>>>>>> theirs\n")
+	testkit.Contains(t, p.call("apply", p.shownPlan()), `"changed":true`)
+	p.Run(0, "check")
+}
+
 func TestEditsAtOnceAreAllKept(t *testing.T) {
 	t.Parallel()
 	p := serve(t, testkit.NewProject(t, files{"pipeline.hcl": plain}))

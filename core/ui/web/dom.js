@@ -62,8 +62,26 @@ export function h(tag, attributes = {}, ...children) {
  * @param {Child[]} children
  */
 export function draw(parent, children) {
-  const present = new Map(identified([...parent.childNodes]));
-  const wanted = identified(nodesOf(children)).map(([identity, next]) => {
+  patch(parent, nodesOf(children));
+}
+
+/**
+ * It does not read `childNodes`, which makes a live list for each element.
+ * @param {Node} parent
+ */
+function childrenOf(parent) {
+  const children = [];
+  for (let child = parent.firstChild; child; child = child.nextSibling) children.push(child);
+  return children;
+}
+
+/**
+ * @param {Element} parent
+ * @param {Node[]} children
+ */
+function patch(parent, children) {
+  const present = new Map(identified(childrenOf(parent)));
+  const wanted = identified(children).map(([identity, next]) => {
     const old = present.get(identity);
     if (!old) return next;
     present.delete(identity);
@@ -106,12 +124,13 @@ function update(old, next) {
   for (const name of old.getAttributeNames()) {
     if (!next.hasAttribute(name) && name !== "open") old.removeAttribute(name); // the user opens a <details>
   }
-  for (const { name, value } of next.attributes) {
+  for (const name of next.getAttributeNames()) {
+    const value = next.getAttribute(name) ?? "";
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
   listen(old, handlers.get(next) ?? {});
   const value = isField(next) ? next.value : "";
-  draw(old, [...next.childNodes]);
+  patch(old, childrenOf(next));
   if (isField(old) && old.value !== value) old.value = value;
   if (old instanceof HTMLInputElement) old.checked = next.hasAttribute("checked");
 }

@@ -4,11 +4,8 @@ import { h } from "./dom.js";
 
 const ring = "M8 1.75a6.25 6.25 0 1 0 0 12.5 6.25 6.25 0 0 0 0-12.5z";
 const paths = {
-  native: "M3 8.5l3.2 3.2L13 4.8",
-  bridged: "M2 12V9.5a6 5.5 0 0 1 12 0V12M5.5 12v-1.5a2.5 2.5 0 0 1 5 0V12M1 12h4.5M10.5 12H15",
-  off: "M4.5 8h7",
+  check: "M3 8.5l3.2 3.2L13 4.8",
   refused: `${ring}M3.7 3.7l8.6 8.6`,
-  drifted: "M2 6c2-2.6 4-1.4 6 0s4 2.6 6 0M2 10.5c2-2.6 4-1.4 6 0s4 2.6 6 0",
   ok: `${ring}M5.3 8.2l1.9 1.9 3.5-3.9`,
   error: `${ring}M6 6l4 4M10 6l-4 4`,
   warning: "M8 2.2l6.3 11H1.7zM8 6.5v3M8 11.4v.1",

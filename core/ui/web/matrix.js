@@ -25,8 +25,8 @@ export function matrix(targets, rows) {
 /** @param {Row} row */
 function rowViews(row) {
   const open = row.name === selected.server ? row.cells.find((cell) => cell.target === selected.target) : undefined;
-  const cells = row.cells.map((cell) => cellView(row, cell, cell === open));
   const dimmed = row.server?.enabled === false ? "dimmed" : undefined;
+  const cells = row.cells.map((cell) => cellView(row, cell, cell === open));
   const line = h("tr", { "data-key": row.name, class: dimmed }, nameView(row), h("td", { class: "probe" }, statusView(row)), cells);
   if (!open) return line;
   const title = h("strong", {}, `${row.name} in ${open.target}`);
@@ -84,9 +84,16 @@ function cellView(row, cell, isOpen) {
     selected = isOpen ? { server: "", target: "" } : { server: row.name, target: cell.target };
     changed();
   };
-  const missed = cell.missed && h("span", { class: "warning", role: "img", "aria-label": "misses your choice" }, icon("warning"));
-  const attributes = { type: "button", class: "cell", tabindex: -1, title: cell.reasons.join("\n"), "aria-expanded": isOpen, click };
-  return h("td", { "data-target": cell.target }, h("button", attributes, stateLabel(cell.state), missed));
+  const missed = cell.missed && h("span", { class: "missed warning", role: "img", "aria-label": "misses your choice" }, icon("warning"));
+  const attributes = {
+    type: "button",
+    class: `cell state ${cell.state}`,
+    tabindex: -1,
+    title: cell.reasons.join("\n"),
+    "aria-expanded": isOpen,
+    click,
+  };
+  return h("td", { "data-target": cell.target }, h("button", attributes, cell.state), missed || []);
 }
 
 /** @type {Handler} */

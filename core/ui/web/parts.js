@@ -145,13 +145,13 @@ export function command(line) {
     changed();
   };
   const label = copied === line ? "Copied" : "Copy the command";
-  const control = h("button", { type: "button", title: label, "aria-label": label, click: copy }, icon(copied === line ? "native" : "copy"));
+  const control = h("button", { type: "button", title: label, "aria-label": label, click: copy }, icon(copied === line ? "check" : "copy"));
   return h("span", { class: "command" }, h("code", {}, line), control);
 }
 
 /** @param {Cell["state"]} name */
 export function stateLabel(name) {
-  return h("span", { class: `state ${name}` }, icon(name), name);
+  return h("span", { class: `state ${name}` }, name);
 }
 
 /** Chooses whether edits go to the personal layer or to the pipeline. */
