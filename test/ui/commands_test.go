@@ -110,6 +110,14 @@ target "claude-sdk" {}
 		"db in codex is refused", `mine in cursor is drifted: the entry "mine" is not mcpipe's`, "refused files in vscode is refused")
 }
 
+func TestStatusShowsWhatAManagedListDrops(t *testing.T) {
+	t.Parallel()
+	p := testkit.NewProject(t, files{"pipeline.hcl": plain + "target \"gemini\" {}\n", "system.json": `{"mcp": {"excluded": ["db"]}}`})
+	p.Env = append(p.Env, "GEMINI_CLI_SYSTEM_SETTINGS_PATH="+p.Path("system.json"))
+	p.Run(0, "run")
+	wantStatus(t, p, 0, "db in cursor is native", `db in gemini is refused: Gemini CLI will drop server "db"`)
+}
+
 func TestStatusSaysWhichClientsMissAPersonalChoice(t *testing.T) {
 	testkit.NeedGit(t)
 	t.Parallel()

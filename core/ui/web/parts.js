@@ -156,6 +156,7 @@ export function stateLabel(name) {
 
 /** Chooses whether edits go to the personal layer or to the pipeline. */
 export function layerChoice() {
+  if (state.snapshot?.global) return undefined;
   /** @type {(label: string, local: boolean, title: string) => Node} */
   const option = (label, local, title) => {
     const change = () => {
@@ -184,7 +185,7 @@ export function layerChoice() {
  */
 export function layerOf(row) {
   const local = state.local || !row.team;
-  return { local, whom: local ? "you" : "the team", choices: local ? row.server : row.team };
+  return { local, whom: local || state.snapshot?.global ? "you" : "the team", choices: local ? row.server : row.team };
 }
 
 /** @param {Row} row */

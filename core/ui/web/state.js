@@ -49,6 +49,7 @@ async function follow(signal) {
   const progress = (snapshot) => {
     if (signal.aborted) return;
     state.snapshot = snapshot;
+    if (snapshot.global) state.local = false; // the whole pipeline is this person's
     state.revision++;
     state.disconnected = undefined;
     settle();
