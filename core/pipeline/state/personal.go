@@ -30,6 +30,6 @@ func (s Store) SavePersonal(personal Personal) error {
 	if isNew && personal.Profile == "" && len(personal.Includes)+len(personal.Sources)+len(personal.Transports)+len(personal.Tools) == 0 {
 		return nil
 	}
-	personal.Version = 1
+	personal.Version = version
 	return savePrivate(s.PersonalPath(), encode(personal))
 }
