@@ -63,16 +63,16 @@ func (p pkg) runsModule(line commandLine) bool {
 // checkLaunch warns of the mistakes that publishers make, and that nothing can mend.
 func (p pkg) checkLaunch(b *builder, line commandLine, runsDefaultProgram bool) {
 	if p.kind == "pypi" && p.version != "" && p.version != Latest && !strings.ContainsAny(p.version, "0123456789") {
-		b.doubt(fmt.Sprintf("%q is not a version", p.version))
+		b.warn(fmt.Sprintf("%q is not a version", p.version))
 	}
 	if slices.ContainsFunc(p.runtimeArgs, func(f field) bool { return f.flag() == "--rm" }) {
-		b.doubt("its arguments are for Docker, and its package is not an image")
+		b.warn("its arguments are for Docker, and its package is not an image")
 	}
 	if len(line.args) > 1 && line.args[0].text() == "run" && slices.Contains([]string{"bun", "npm"}, p.runtimeHint) {
-		b.doubt("its arguments name a script of the package's own checkout")
+		b.warn("its arguments name a script of the package's own checkout")
 	}
 	if runsDefaultProgram && len(line.trailing) > 0 && strings.HasSuffix(line.trailing[0].text(), "-server") {
-		b.doubt(fmt.Sprintf("%q is passed as an argument, and may be meant as a program inside the package", line.trailing[0].text()))
+		b.warn(fmt.Sprintf("%q is passed as an argument, and may be meant as a program inside the package", line.trailing[0].text()))
 	}
 }
 
@@ -80,7 +80,7 @@ func (p pkg) checkLaunch(b *builder, line commandLine, runsDefaultProgram bool) 
 func (b *builder) behindPackage(command string, line commandLine) []sdk.Value {
 	strays := b.arguments(line.strays)
 	if len(strays) > 0 {
-		b.doubt(fmt.Sprintf("mcpipe does not know %q as a flag of %s, and passes it to the server", strays[0], command))
+		b.warn(fmt.Sprintf("mcpipe does not know %q as a flag of %s, and passes it to the server", strays[0], command))
 	}
 	return slices.Concat(strays, b.arguments(line.trailing), b.arguments(line.args))
 }
@@ -117,7 +117,7 @@ func (p pkg) docker(b *builder) {
 			b.environment(f)
 		default:
 			if strings.HasPrefix(f.text(), "~") {
-				b.doubt(fmt.Sprintf("Docker does not expand the ~ in %q", f.text()))
+				b.warn(fmt.Sprintf("Docker does not expand the ~ in %q", f.text()))
 			}
 			args = append(args, b.argument(f)...)
 		}
@@ -126,7 +126,7 @@ func (p pkg) docker(b *builder) {
 		args = append(args, Words("-e", name)...)
 	}
 	if line.named == "" && len(line.trailing) > 0 {
-		b.doubt(fmt.Sprintf("Docker would take the runtime argument %q for the image, so mcpipe passes it to the server", line.trailing[0].text()))
+		b.warn(fmt.Sprintf("Docker would take the runtime argument %q for the image, so mcpipe passes it to the server", line.trailing[0].text()))
 	}
 	b.Server.Command = sdk.Text(command)
 	b.Server.Args = slices.Concat(args, Words(p.spec()), b.behindPackage(command, line))

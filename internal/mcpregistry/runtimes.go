@@ -47,7 +47,7 @@ func (p pkg) command(b *builder) string {
 		return command
 	}
 	if p.runtimeHint != "" && p.runtimeHint != r.command {
-		b.doubt(fmt.Sprintf("it asks for the runtime %q, and mcpipe uses %s", p.runtimeHint, r.command))
+		b.warn(fmt.Sprintf("it asks for the runtime %q, and mcpipe uses %s", p.runtimeHint, r.command))
 	}
 	return r.command
 }

@@ -51,7 +51,7 @@ func declareWholeSlot(f field) field {
 // literal returns text of the entry's, and warns if it looks like something to fill in.
 func (b *builder) literal(text string, f field) sdk.Value {
 	if slot := cmp.Or(namedSlot.FindString(text), placeholder.FindString(text)); slot != "" {
-		b.doubt(fmt.Sprintf("nothing fills in %s in %s, so the server gets it as text", slot, cmp.Or(f.name, f.hint, "an argument")))
+		b.warn(fmt.Sprintf("nothing fills in %s in %s, so the server gets it as text", slot, cmp.Or(f.name, f.hint, "an argument")))
 	}
 	return sdk.Text(text)
 }

@@ -21,8 +21,8 @@ type builder struct {
 	lists []string
 }
 
-// doubt warns of something in the entry that may keep the server from working.
-func (b *builder) doubt(reason string) {
+// warn reports something in the entry that may keep the server from working.
+func (b *builder) warn(reason string) {
 	warning := sdk.Diagnostic{
 		Severity: sdk.Warning, Summary: fmt.Sprintf("%s may not work as its entry stands: %s", b.Server.Name, reason),
 		Remedy: "Try it with `mcpipe probe`. If it fails, correct it in an override block, and tell its publisher.",
@@ -218,7 +218,7 @@ func (f field) settingID() string {
 func (b *builder) argumentOnce(f field) []sdk.Value {
 	id := f.settingID()
 	if strings.Contains(strings.SplitN(f.flag(), "=", 2)[0], " ") {
-		b.doubt(fmt.Sprintf("the flag %q has a space in it", f.flag()))
+		b.warn(fmt.Sprintf("the flag %q has a space in it", f.flag()))
 	}
 	if !f.named {
 		if value, ok := b.value(f, id, nil); ok {

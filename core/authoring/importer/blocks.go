@@ -154,7 +154,7 @@ func (im *importer) rename(b, winner *block) {
 	for _, d := range b.definitions {
 		d.client.excluded = append(d.client.excluded, d.Name)
 	}
-	im.tell(sdk.Warning, b.server,
+	im.reportAt(sdk.Warning, b.server,
 		fmt.Sprintf("server %q differs in %s from that of %s, so %s will get it as %q", winner.server.Name,
 			strings.Join(differences(winner.server, b.server), ", "), strings.Join(winner.holders(), ", "), strings.Join(b.holders(), ", "), b.server.Name),
 		"If one definition will do, delete the other block, and the exclude or targets that keeps the two apart, before you run.")

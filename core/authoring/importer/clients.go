@@ -170,7 +170,7 @@ func warnsOf(d sdk.Diagnostic, server sdk.Server) bool {
 // skip warns of an entry that is not imported, and keeps the pipeline from writing over it.
 func (c *client) skip(server sdk.Server, clause, remedy string) {
 	c.excluded = append(c.excluded, server.Name)
-	c.diagnostics = append(c.diagnostics, about(server, sdk.Warning, "server "+strconv.Quote(server.Name)+" "+clause, remedy))
+	c.diagnostics = append(c.diagnostics, diagnosticAt(server, sdk.Warning, "server "+strconv.Quote(server.Name)+" "+clause, remedy))
 }
 
 func isBridge(server sdk.Server) bool {

@@ -145,12 +145,12 @@ func (im *importer) findHandAdded(ctx context.Context, files []pipeline.Unmanage
 			switch {
 			case len(names) > 0 && !slices.Contains(names, server.Name):
 			case reason != "":
-				im.tell(sdk.Note, server, fmt.Sprintf("server %q is not imported, because %s", server.Name, reason), "")
+				im.reportAt(sdk.Note, server, fmt.Sprintf("server %q is not imported, because %s", server.Name, reason), "")
 			case violation != nil && !isBridge(server):
-				im.tell(sdk.Warning, server, violation.Summary+"; it is not imported", violation.Remedy)
+				im.reportAt(sdk.Warning, server, violation.Summary+"; it is not imported", violation.Remedy)
 			case len(names) == 0 && needsName(im.existing, file.Target):
 				c.excluded = append(c.excluded, server.Name)
-				im.tell(sdk.Note, server, fmt.Sprintf("server %q is in a file of your own, so it is imported only if you name it", server.Name), "")
+				im.reportAt(sdk.Note, server, fmt.Sprintf("server %q is in a file of your own, so it is imported only if you name it", server.Name), "")
 			default:
 				wanted = append(wanted, server)
 			}

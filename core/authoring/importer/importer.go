@@ -161,12 +161,12 @@ func (im *importer) settings() sdk.Settings {
 	return sdk.Settings{ProjectRoot: im.root, Home: im.Dirs.Home, Scope: sdk.ScopeProject}
 }
 
-func (im *importer) tell(severity sdk.Severity, server sdk.Server, summary, remedy string) {
-	im.diagnostics = append(im.diagnostics, about(server, severity, summary, remedy))
+func (im *importer) reportAt(severity sdk.Severity, server sdk.Server, summary, remedy string) {
+	im.diagnostics = append(im.diagnostics, diagnosticAt(server, severity, summary, remedy))
 }
 
-// about returns a diagnostic at a server's definition.
-func about(server sdk.Server, severity sdk.Severity, summary, remedy string) sdk.Diagnostic {
+// diagnosticAt returns a diagnostic at a server's definition.
+func diagnosticAt(server sdk.Server, severity sdk.Severity, summary, remedy string) sdk.Diagnostic {
 	return sdk.Diagnostic{Severity: severity, Server: server.Name, File: server.Origin.File, Line: server.Origin.Line, Summary: summary, Remedy: remedy}
 }
 

@@ -72,7 +72,7 @@ func (im *importer) saveSecretsInKeyring(ctx context.Context) error {
 	}
 	for _, b := range im.blocks {
 		for _, name := range b.secrets {
-			im.tell(sdk.Note, b.server, fmt.Sprintf("server %q has a literal secret, which is now secret(%q) in %s", b.server.Name, name, place),
+			im.reportAt(sdk.Note, b.server, fmt.Sprintf("server %q has a literal secret, which is now secret(%q) in %s", b.server.Name, name, place),
 				"`mcpipe run` takes it out of this file. Teammates run `mcpipe secret set "+name+"`. If the file was ever committed, replace the secret.")
 		}
 	}

@@ -122,7 +122,7 @@ func (im *importer) moveSecretsToEnvFile(b *block, taken map[string]bool) {
 	if im.DryRun {
 		moved = "would move"
 	}
-	im.tell(sdk.Note, b.server,
+	im.reportAt(sdk.Note, b.server,
 		fmt.Sprintf("server %q has a literal secret, which %s to %s (mode 0600, ignored by git) as %s", b.server.Name, moved, b.envFile, names),
 		"`mcpipe run` takes it out of this file. If the file was ever committed, replace the secret. "+
 			"If it is no secret, put it back in the block as nonsensitive(\"...\").")

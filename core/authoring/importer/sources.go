@@ -112,14 +112,14 @@ func (im *importer) keep(d *definition, reason string) {
 	summary := fmt.Sprintf("server %q stays in this file, because %s", d.Name, reason)
 	d.client.excluded = append(d.client.excluded, d.Name)
 	if im.existing != nil {
-		im.tell(sdk.Warning, d.Server, summary, fmt.Sprintf("Write its block yourself, or have the pipeline read it from there with source %q {}.", d.client.name))
+		im.reportAt(sdk.Warning, d.Server, summary, fmt.Sprintf("Write its block yourself, or have the pipeline read it from there with source %q {}.", d.client.name))
 		return
 	}
 	if at := slices.IndexFunc(im.kept, func(other *definition) bool { return other.Name == d.Name }); at >= 0 {
-		im.tell(sdk.Note, d.Server, summary, fmt.Sprintf("The pipeline never changes it, and reads the server of that name from %s.", im.kept[at].client.name))
+		im.reportAt(sdk.Note, d.Server, summary, fmt.Sprintf("The pipeline never changes it, and reads the server of that name from %s.", im.kept[at].client.name))
 		return
 	}
-	im.tell(sdk.Note, d.Server, summary, "The pipeline reads it from here, and never changes it.")
+	im.reportAt(sdk.Note, d.Server, summary, "The pipeline reads it from here, and never changes it.")
 	im.kept = append(im.kept, d)
 	at := slices.IndexFunc(im.sources, func(s source) bool { return s.client == d.client })
 	if at < 0 {
@@ -144,7 +144,7 @@ func (im *importer) prefixClashingSources() {
 		}
 		if at := slices.IndexFunc(s.servers, func(server sdk.Server) bool { return taken[server.Name] }); at >= 0 {
 			s.prefix = cmp.Or(s.label, "local") + "-"
-			im.tell(sdk.Warning, s.servers[at],
+			im.reportAt(sdk.Warning, s.servers[at],
 				fmt.Sprintf("another server is named %q too, so this source's names start with %q", s.servers[at].Name, s.prefix),
 				"If they are the same server, remove one of them from the pipeline.")
 		}

@@ -127,7 +127,7 @@ func namedIn(failure *probe.Failure, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains(words, name) })
 }
 
-// fewest returns those of the candidates that it takes, beside the given ones, to make works true. With all of them it is.
+// fewest returns the candidates that must join the given ones for works to be true. It must be true for all of them together.
 // It halves the candidates, so one among n is found in about 2 log n calls.
 func fewest(given, candidates []string, works func([]string) bool) []string {
 	if works(given) {

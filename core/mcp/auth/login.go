@@ -280,7 +280,7 @@ func (s *Store) revoke(ctx context.Context, l *login, c client) error {
 	if l.RefreshToken != "" {
 		form = url.Values{"token": {l.RefreshToken}, "token_type_hint": {"refresh_token"}}
 	}
-	inHeader, err := c.prove(form, l.Issuer)
+	inHeader, err := c.authenticate(form, l.Issuer)
 	if err != nil {
 		return err
 	}

@@ -90,8 +90,8 @@ func (l *login) clientFor(t target) client {
 	return c
 }
 
-// prove adds the client's proof to a form, unless that goes in the Authorization header.
-func (c client) prove(form url.Values, issuer string) (inHeader bool, err error) {
+// authenticate adds the client's proof to a form, unless that goes in the Authorization header.
+func (c client) authenticate(form url.Values, issuer string) (inHeader bool, err error) {
 	switch {
 	case c.Secret == "", c.Method == methodNone:
 	case c.Method == methodPost:
@@ -122,7 +122,7 @@ func (s *Store) requestToken(ctx context.Context, l login, c client, grant strin
 	if grant != grantCode && grant != grantRefresh && len(l.Scopes) > 0 {
 		form.Set("scope", strings.Join(l.Scopes, " "))
 	}
-	inHeader, err := c.prove(form, l.Issuer)
+	inHeader, err := c.authenticate(form, l.Issuer)
 	if err != nil {
 		return l, err
 	}

@@ -75,7 +75,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 					return err
 				}
 				improved[refused.lacksScope] = true
-				return t.improve(ctx, next, refused)
+				return t.upgradeToken(ctx, next, refused)
 			})
 			if err != nil {
 				return nil, err
@@ -116,8 +116,8 @@ func (t *transport) send(original *http.Request, token string, again bool) (*htt
 	return nil, &refusal{challenge: parseChallenge(response.Header), token: token, lacksScope: lacksScope}, nil
 }
 
-// improve gets a better token than the refused one, where that needs no user.
-func (t *transport) improve(ctx context.Context, v *view, refused *refusal) error {
+// upgradeToken gets a better token than the refused one, where that needs no user.
+func (t *transport) upgradeToken(ctx context.Context, v *view, refused *refusal) error {
 	switch {
 	case v.login == nil && t.target.Unattended():
 		first, err := t.store.loginUnattended(ctx, t.target, refused.challenge)

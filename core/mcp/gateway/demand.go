@@ -95,7 +95,7 @@ func (u *upstream) useUntilIdle(ctx context.Context, session *mcpclient.Session)
 	}
 	u.mu.Lock()
 	u.retryAt = time.Now().Add(firstPause)
-	u.memory.doubt()
+	u.memory.markStale()
 	u.mu.Unlock()
 }
 

@@ -21,15 +21,15 @@ type memory struct {
 	stored listings.Memory
 	// complete says that the handshake and the listings are known, from an earlier session or from the store.
 	complete bool
-	// doubted says which listings are older than the present session.
-	doubted [len(kinds)]bool
+	// stale says which listings are older than the present session.
+	stale [len(kinds)]bool
 	// saving keeps an older state from being written over a newer one.
 	saving sync.Mutex
 }
 
-func (m *memory) doubt() {
+func (m *memory) markStale() {
 	for _, of := range kinds {
-		m.doubted[of] = true
+		m.stale[of] = true
 	}
 }
 
@@ -60,7 +60,7 @@ func (u *upstream) recall() {
 	defer u.mu.Unlock()
 	u.handshake = listing.Info
 	u.memory.complete = true
-	u.memory.doubt()
+	u.memory.markStale()
 	for _, of := range kinds {
 		items, listed := listing.Items[of.method()]
 		u.listings[of].listed = items
@@ -95,8 +95,8 @@ func (u *upstream) remember(session *mcpclient.Session, of kind, changed bool) {
 		u.mu.Unlock()
 		return
 	}
-	outdated := changed && u.memory.doubted[of] && u.manager.transparent
-	u.memory.doubted[of] = false
+	outdated := changed && u.memory.stale[of] && u.manager.transparent
+	u.memory.stale[of] = false
 	allIn := !u.isListing() && u.listings[tools].err == nil && session.Err() == nil
 	u.memory.complete = u.memory.complete || allIn
 	listing := listings.Listing{Info: u.handshake, Items: map[mcp.MCPMethod][]json.RawMessage{}}

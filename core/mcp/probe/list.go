@@ -49,10 +49,10 @@ func (r *Result) list(ctx context.Context, session *mcpclient.Session, server sd
 			*count.into = len(items)
 			rpc, refused := errors.AsType[*jsonrpc.Error](err)
 			if !refused {
-				return during(count.method, err)
+				return withMethod(count.method, err)
 			}
 			if rpc.Code != mcp.METHOD_NOT_FOUND {
-				counts[i].refusal = during(count.method, err)
+				counts[i].refusal = withMethod(count.method, err)
 			}
 			return nil
 		})
@@ -66,7 +66,7 @@ func (r *Result) list(ctx context.Context, session *mcpclient.Session, server sd
 	return err
 }
 
-func during(method mcp.MCPMethod, err error) error {
+func withMethod(method mcp.MCPMethod, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -79,7 +79,7 @@ func ListTools(ctx context.Context, session *mcpclient.Session, server sdk.Serve
 	if err == nil {
 		tools, err = ParseTools(listed, server)
 	}
-	return tools, during(mcp.MethodToolsList, err)
+	return tools, withMethod(mcp.MethodToolsList, err)
 }
 
 // ParseTools reads the items of tools/list.

@@ -41,7 +41,7 @@ func (w *Writer) step(name string) {
 // which the next run knows our entries if this one is killed.
 func (w *Writer) Apply(ctx context.Context, p *Plan) error {
 	if len(p.leftovers) > 0 {
-		return w.tidy(ctx, p.leftovers)
+		return w.clearLeftovers(ctx, p.leftovers)
 	}
 	changed := slices.DeleteFunc(slices.Clone(p.Files), func(f *File) bool { return !f.Changed() })
 	if len(changed) == 0 {

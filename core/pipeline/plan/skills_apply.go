@@ -24,8 +24,8 @@ func (s *skillFolder) after() tree.Tree {
 	return s.wanted.Files
 }
 
-// tidy clears what a killed run left among the skills. That may bring a folder back, so the run starts over.
-func (w *Writer) tidy(ctx context.Context, leftovers []string) error {
+// clearLeftovers clears what a killed run left among the skills. That may bring a folder back, so the run starts over.
+func (w *Writer) clearLeftovers(ctx context.Context, leftovers []string) error {
 	release, err := w.Store.HoldFiles(ctx)
 	if err != nil {
 		return err

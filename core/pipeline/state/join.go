@@ -34,7 +34,7 @@ func joinSides(path string, sides conflict.Sides) ([]byte, error) {
 	if base == nil {
 		base = decodeObject(path, sides.Base)
 	}
-	joined, disagreements := conflict.Join(base, ours, theirs, settle)
+	joined, disagreements := conflict.Join(base, ours, theirs, joinUnpinned)
 	if len(disagreements) == 0 {
 		return encode(joined), nil
 	}
@@ -65,8 +65,8 @@ func decodeObject(path string, data []byte) map[string]any {
 	return conflict.Decode(source.Text)
 }
 
-// settle joins what is not a pin.
-func settle(path []string, ours, theirs any) (any, bool) {
+// joinUnpinned joins what is not a pin.
+func joinUnpinned(path []string, ours, theirs any) (any, bool) {
 	switch {
 	case len(path) <= 2 && (ours == nil || theirs == nil):
 		// One side dropped a source or a server, which the merged pipeline may have kept.
