@@ -3,13 +3,11 @@ package app
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"os"
 	"os/signal"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -23,7 +21,6 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/policy"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
 	"github.com/mcpipe/mcpipe/core/resolve"
-	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/watch"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -90,24 +87,6 @@ func withEnvFileDigests(choose serverChooser) serverChooser {
 		}
 		return servers, err
 	}
-}
-
-// chainVariable lists the connect and serve commands above a process. Every server inherits it.
-const chainVariable = "MCPIPE_CHAIN"
-
-// enterChain adds a command to the chain, and refuses one that was started, however indirectly, by itself.
-func enterChain(pipelinePath, command string) error {
-	link := state.Hash([]byte(safefile.Real(pipelinePath) + "\n" + command))
-	chain := strings.Fields(os.Getenv(chainVariable))
-	if slices.Contains(chain, link) {
-		return sdk.Diagnostic{
-			Severity: sdk.Error,
-			Summary:  fmt.Sprintf("`mcpipe %s` would start itself in a loop", command),
-			Remedy:   "Give the server its real command, or exclude the source's entry that runs mcpipe.",
-			File:     pipelinePath,
-		}
-	}
-	return os.Setenv(chainVariable, strings.Join(append(chain, link), " "))
 }
 
 func (l *livePipeline) loaded() *pipeline.Loaded { return l.lastGood.Load() }

@@ -36,6 +36,11 @@ func Real(path string) string {
 	return path
 }
 
+// RealParent is [Real] for the folders above a path. Its last name stays, even if that is a link.
+func RealParent(path string) string {
+	return filepath.Join(Real(filepath.Dir(path)), filepath.Base(path))
+}
+
 // Write replaces a file, through symbolic links. It keeps the file's mode; a new file gets newMode, less the umask.
 // On Windows it keeps the file's access list, and a mode for the owner alone stands for a list that names this user alone.
 func Write(path string, data []byte, newMode fs.FileMode) error {

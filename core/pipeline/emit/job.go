@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/edit"
@@ -104,7 +103,7 @@ func (j *job) firstCall(ctx context.Context) {
 	if j.run.Native {
 		j.approximate(ctx)
 	}
-	j.applyPolicy(append(j.gaps, j.replyGaps...))
+	j.applyUnsupported(append(j.gaps, j.replyGaps...))
 }
 
 // lastCall asks again if the request has changed, and warns of gaps in the bridges themselves.
@@ -204,76 +203,6 @@ func (j *job) drop(unwanted func(*merge.Server) bool) {
 		j.stale = true
 		return true
 	})
-}
-
-// mayBridge reports whether a gap makes a bridge of the server. A built-in server has no other way to run,
-// and one that a policy checks at its start must have none.
-func (j *job) mayBridge(server *merge.Server) bool {
-	if j.run.Native {
-		return false
-	}
-	needsBridge := server.Transport == sdk.Builtin || server.CheckedAtStart
-	return j.Unsupported == config.UnsupportedBridge || j.Unsupported == config.UnsupportedWarn && needsBridge
-}
-
-// applyPolicy does what `unsupported` says about the gaps of the servers that are not bridged yet.
-func (j *job) applyPolicy(gaps []sdk.Gap) {
-	byServer := gapsByServer(gaps)
-	j.drop(func(server *merge.Server) bool { return server.Disabled && byServer[server.Name] != nil })
-	for _, server := range j.wanted {
-		gaps := byServer[server.Name]
-		if gaps == nil || j.Bridged[server.Name] != nil {
-			continue
-		}
-		reasons := gapReasons(server, gaps)
-		why := strings.Join(reasons, "; ")
-		losesFilter := slices.ContainsFunc(gaps, func(gap sdk.Gap) bool { return gap.LosesToolFilter })
-		switch {
-		case j.run.Native:
-			j.recordLoss(server, gaps)
-		case j.mayBridge(server):
-			j.Bridged[server.Name] = reasons
-			j.stale = true
-		case j.Unsupported == config.UnsupportedError || losesFilter:
-			j.report(sdk.Error, server.Name, fmt.Sprintf("server %q cannot be written as it is: %s", server.Name, why),
-				`Set unsupported = "bridge", or exclude the server from this target.`)
-		case j.leftOut(server.Name):
-			j.report(sdk.Warning, server.Name, fmt.Sprintf("server %q is left out: %s", server.Name, why), `Set unsupported = "bridge" to have it.`)
-		default:
-			j.report(sdk.Warning, server.Name, fmt.Sprintf("server %q will not behave as declared: %s", server.Name, why),
-				`Set unsupported = "bridge" to have it exact.`)
-		}
-	}
-}
-
-// leftOut reports whether the last reply has no entry for a server. A generated file does not tell.
-func (j *job) leftOut(server string) bool {
-	hasEntry := func(document sdk.Document) bool {
-		return slices.ContainsFunc(document.Entries, func(entry sdk.Entry) bool { return entry.Server == server })
-	}
-	return len(j.Files) == 0 && !slices.ContainsFunc(j.Documents, hasEntry)
-}
-
-func gapsByServer(gaps []sdk.Gap) map[string][]sdk.Gap {
-	byServer := map[string][]sdk.Gap{}
-	for _, gap := range gaps {
-		byServer[gap.Server] = append(byServer[gap.Server], gap)
-	}
-	return byServer
-}
-
-// gapReasons gives each reason once.
-func gapReasons(server *merge.Server, gaps []sdk.Gap) []string {
-	if server.Transport == sdk.Builtin {
-		gaps = gaps[:1] // the plugin's are the same in other words
-	}
-	var reasons []string
-	for _, gap := range gaps {
-		if !slices.Contains(reasons, gap.Reason) {
-			reasons = append(reasons, gap.Reason)
-		}
-	}
-	return reasons
 }
 
 // call asks the emitter for the wanted servers' entries.

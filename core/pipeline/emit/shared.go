@@ -58,7 +58,7 @@ func reconcile(ctx context.Context, jobs []*job) {
 		for _, w := range group {
 			w.drop(func(server *merge.Server) bool { return leftOut[server.Name] })
 			if !w.run.Native {
-				w.applyPolicy(gaps)
+				w.applyUnsupported(gaps)
 			}
 		}
 	}

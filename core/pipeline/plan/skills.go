@@ -38,7 +38,7 @@ func RecordedSkills(pipeline string, lock *state.Lock, machine *state.Machine) f
 
 // realFolder follows the links above a skill's folder. The folder itself is never written through a link.
 func realFolder(path string) string {
-	return filepath.Join(safefile.Real(filepath.Dir(path)), filepath.Base(path))
+	return safefile.RealParent(path)
 }
 
 // gatherSkills maps the real path of each folder that is wanted or recorded to its file.

@@ -28,7 +28,7 @@ func NewStore(stateDir, pipeline string) Store {
 
 // checkoutPath follows links to a pipeline's folder only: projects that link to one file each have their own records.
 func checkoutPath(pipeline string) string {
-	return filepath.Join(safefile.Real(filepath.Dir(pipeline)), filepath.Base(pipeline))
+	return safefile.RealParent(pipeline)
 }
 
 func savePrivate(path string, data []byte) error {
