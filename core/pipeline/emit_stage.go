@@ -7,6 +7,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/core/pipeline/merge"
+	"github.com/mcpipe/mcpipe/core/pipeline/policy"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -37,7 +38,7 @@ func emitStage(ctx context.Context, loaded *Loaded, inputs []emit.Input, selecte
 	e.run.Native = native
 	e.run.Skips = e.skipping(selected, probed.Skip)
 	var notes sdk.Diagnostics
-	e.run.Rules, notes = loaded.layers.managedRules()
+	e.run.Rules, notes = policy.ManagedRules(loaded.layers.policies(false), loaded.layers.outsideCache)
 	team := e.emitTeam(ctx, inputs)
 	if at := slices.IndexFunc(team, (*emit.Target).IsManaged); at >= 0 {
 		team[at].Diagnostics = append(team[at].Diagnostics, notes...)

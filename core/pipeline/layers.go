@@ -154,3 +154,13 @@ func (l layers) files(store state.Store) []string {
 func LayerFiles(path string, store state.Store) []string {
 	return []string{path, config.LocalPath(path), store.PersonalPath()}
 }
+
+// outsideCache turns a line of a file from git into that of the include block which brings the file in.
+func (l layers) outsideCache(at config.Position) config.Position {
+	for _, file := range l.all() { // a file comes before the one that includes it
+		if file.Path == at.File && file.Layer.Checkout != "" {
+			at = file.Block.Position
+		}
+	}
+	return at
+}

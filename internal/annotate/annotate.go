@@ -2,7 +2,6 @@
 package annotate
 
 import (
-	"path/filepath"
 	"strings"
 
 	"github.com/mcpipe/mcpipe/sdk"
@@ -36,9 +35,3 @@ type Item struct {
 
 // text is safe in a log too, where both formats may end up.
 func (i Item) text() string { return Defuse(strings.TrimSpace(i.Summary + "\n" + i.Remedy)) }
-
-// fromTop returns a file's path with forward slashes, if it is below the top.
-func (r Report) fromTop(file string) (string, bool) {
-	relative, err := filepath.Rel(r.Top, file)
-	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
-}

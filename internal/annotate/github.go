@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -18,7 +19,7 @@ func (r Report) GitHub() string {
 	var text strings.Builder
 	for _, item := range r.Items {
 		var place string
-		if path, inRepository := r.fromTop(item.File); inRepository {
+		if path, inRepository := relpath.From(r.Top, item.File); inRepository {
 			place = fmt.Sprintf("file=%s,line=%d,", property.Replace(path), max(item.Line, 1))
 		} else {
 			item.Summary = item.Error() // it begins with the path

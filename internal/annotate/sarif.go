@@ -5,8 +5,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	// Version 3 links a schema validator, whose initialisers every start of mcpipe would pay for.
 	"github.com/owenrumney/go-sarif/v2/sarif"
+
+	"github.com/mcpipe/mcpipe/internal/relpath"
 )
 
 // SARIF returns a log of version 2.1.0, to be written as JSON.
@@ -40,7 +41,7 @@ func (r Report) SARIF() (any, error) {
 }
 
 func (r Report) uri(file string) string {
-	if path, inRepository := r.fromTop(file); inRepository {
+	if path, inRepository := relpath.From(r.Top, file); inRepository {
 		return (&url.URL{Path: path}).String()
 	}
 	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(file), "/")}).String()

@@ -3,10 +3,10 @@ package policy
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/identity"
+	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -102,9 +102,9 @@ func (s Set) show(a identity.Artifact) string {
 
 // below spells a path with a prefix in place of a folder. It is empty if the path is not in that folder.
 func below(folder, prefix, path string) string {
-	relative, err := filepath.Rel(folder, path)
-	if err != nil || !filepath.IsLocal(relative) {
+	relative, within := relpath.From(folder, path)
+	if !within {
 		return ""
 	}
-	return prefix + filepath.ToSlash(relative)
+	return prefix + relative
 }

@@ -1,4 +1,4 @@
-package pipeline
+package policy
 
 import (
 	"cmp"
@@ -11,15 +11,14 @@ import (
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
-// This file turns the policies of all the team's layers into the one pair of lists that a managed file has.
-
-// managedRules leaves out, with a note, each allowed URL pattern that another layer does not allow whole.
-func (l layers) managedRules() (rules []sdk.PolicyRule, notes sdk.Diagnostics) {
-	policies := l.policies(false)
+// ManagedRules turns the policies of several layers into the one pair of lists that a managed file has.
+// It leaves out, with a note, each allowed URL pattern that another layer does not allow whole.
+// shownAt gives the position at which a rule is reported.
+func ManagedRules(policies []config.Policy, shownAt func(config.Position) config.Position) (rules []sdk.PolicyRule, notes sdk.Diagnostics) {
 	var allowed []identity.Address
 	for _, policy := range policies {
 		for _, rule := range policy.Allow {
-			at := l.outsideCache(rule.Position)
+			at := shownAt(rule.Position)
 			converted := sdk.PolicyRule{Pattern: rule.Text, File: at.File, Line: at.Line}
 			if rule.Kind != identity.URL {
 				rules = append(rules, converted)
@@ -39,7 +38,7 @@ func (l layers) managedRules() (rules []sdk.PolicyRule, notes sdk.Diagnostics) {
 	}
 	for _, policy := range policies {
 		for _, rule := range policy.Deny {
-			at := l.outsideCache(rule.Position)
+			at := shownAt(rule.Position)
 			converted := sdk.PolicyRule{Deny: true, Pattern: rule.Text, File: at.File, Line: at.Line}
 			if rule.Kind == identity.URL {
 				converted.URLs = deniedURLs(rule.Address, allowed)
@@ -48,16 +47,6 @@ func (l layers) managedRules() (rules []sdk.PolicyRule, notes sdk.Diagnostics) {
 		}
 	}
 	return rules, notes
-}
-
-// outsideCache turns a line of a file from git into that of the include block which brings the file in.
-func (l layers) outsideCache(at config.Position) config.Position {
-	for _, file := range l.all() { // a file comes before the one that includes it
-		if file.Path == at.File && file.Layer.Checkout != "" {
-			at = file.Block.Position
-		}
-	}
-	return at
 }
 
 func allAllow(policies []config.Policy, pattern identity.Address) bool {
