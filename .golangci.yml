@@ -76,7 +76,7 @@ linters:
     rules:
       - {linters: [forbidigo], path: '(_test\.go$|^test/|^internal/(process|testing)/|^examples/)'}
       - {linters: [forbidigo], text: 'the reply cache', path-except: '^(clients|loaders|emitters|sdk/(dialect|document)|internal/(composition|mcpb|mcpregistry))/'}
-      - {linters: [forbidigo], text: 'the reply cache', path: '^clients/managed_read\.go$'} # no plugin runs it
+      - {linters: [forbidigo], text: 'the reply cache', path: '^clients/managed_read\w*\.go$'} # no plugin runs these
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -13,7 +13,7 @@ import (
 	"github.com/mcpipe/mcpipe/sdk/document"
 )
 
-// This file writes the managed lists. managed_read.go reads those of this machine.
+// This file writes the managed lists. managed_read*.go read those of this machine.
 
 const (
 	managedSettings   = "managed-settings.json"

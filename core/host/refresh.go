@@ -50,7 +50,7 @@ func (h *Host) Refresh(ctx context.Context) {
 }
 
 func (p *Plugin) refresh(ctx context.Context, calls []cachedCall) {
-	stale := slices.DeleteFunc(calls, func(call cachedCall) bool { return depend.Hold(call.dependencies) })
+	stale := slices.DeleteFunc(calls, func(call cachedCall) bool { return depend.Unchanged(call.dependencies) })
 	plugin := p
 	if len(stale) > 0 && p.closed.Load() {
 		var err error

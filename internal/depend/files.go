@@ -98,8 +98,8 @@ func EvalSymlinks(path string) (string, error) {
 	return resolved, err
 }
 
-// Hold reports whether all the files are still as a plugin saw them.
-func Hold(dependencies *pluginv1.Dependencies) bool {
+// Unchanged reports whether all the files are still as a plugin saw them.
+func Unchanged(dependencies *pluginv1.Dependencies) bool {
 	return !slices.ContainsFunc(dependencies.GetFiles(), func(file *pluginv1.FileDependency) bool { return !holds(file) })
 }
 

@@ -26,7 +26,7 @@ func write(t *testing.T, name, content string) {
 }
 
 func hold(dependencies *pluginv1.Dependencies) bool {
-	return dependencies != nil && depend.Hold(dependencies)
+	return dependencies != nil && depend.Unchanged(dependencies)
 }
 
 func TestARecordHoldsUntilWhatWasReadChanges(t *testing.T) {

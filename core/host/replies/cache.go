@@ -56,7 +56,7 @@ func (e Entry) Get(reply proto.Message) bool {
 func (e Entry) read(key string, reply proto.Message) bool {
 	rest, known := bytes.CutPrefix(store(e.cache.Dir).read(key), []byte(header))
 	seal, body, _ := bytes.Cut(rest, []byte("\n"))
-	holds := known && proto.Unmarshal(body, reply) == nil && depend.Hold(Dependencies(reply)) && string(seal) == e.seal(key, reply, body)
+	holds := known && proto.Unmarshal(body, reply) == nil && depend.Unchanged(Dependencies(reply)) && string(seal) == e.seal(key, reply, body)
 	if !holds {
 		proto.Reset(reply)
 	}
