@@ -1,8 +1,19 @@
 #!/usr/bin/env bash
 # Runs the tests as Windows programs under Wine. Usage: test-windows.sh [PACKAGE...] [-- GO TEST FLAG...]
+# WITHOUT names folders of test/ to leave out.
 set -euo pipefail
+
+# Under Wine every process inherits the output. Were that go test's pipe, one that is left behind would hold it open.
+if [ "${1:-}" = --exec ]; then
+  output=$(mktemp)
+  trap 'cat "$output"; rm "$output"' EXIT
+  wine "${@:2}" >"$output" 2>&1
+  exit
+fi
+
 cd "$(dirname "$0")/.."
 programs=$PWD/bin/test-windows
+unset MCPIPE_CORPUS # reading it is the same on every system, and slow here
 
 # work takes each job that no other worker has taken. A job is a list of packages.
 work() {
@@ -10,8 +21,9 @@ work() {
   while read -ra job; do
     number=$((number + 1))
     mkdir "$programs/taken/$number" 2>/dev/null || continue
-    GOOS=windows MCPIPE_TEST_PROGRAMS="Z:$programs" MCPIPE_TEST_WINE=1 go test -exec wine -short -count=1 -parallel 3 -timeout 30m -vet=off \
-      -overlay "$programs/overlay.json" -ldflags='-s -w -checklinkname=0' "${job[@]}" "$@" </dev/null || status=1
+    GOOS=windows MCPIPE_TEST_PROGRAMS="Z:$programs" MCPIPE_TEST_WINE=1 go test -exec "'$PWD/scripts/test-windows.sh' --exec" \
+      -short -count=1 -parallel 3 -timeout 30m -vet=off -overlay "$programs/overlay.json" -ldflags='-s -w -checklinkname=0' \
+      "${job[@]}" "$@" </dev/null || status=1
   done <"$programs/jobs"
   if mkdir "$programs/taken/both-builds" 2>/dev/null && grep -q test/systems "$programs/jobs"; then
     MCPIPE_FOR_WINDOWS=$programs/mcpipe.exe go test -count=1 -tags external -run UnderWine ./test/systems </dev/null || status=1
@@ -52,7 +64,7 @@ write_jobs() {
   local packages
   packages=$(tested_packages '{{len .TestGoFiles}} {{len .XTestGoFiles}} {{.ImportPath}}' "$@" | awk '{print $1 + $2, $3}' | sort -rn | cut -d' ' -f2)
   sed '\|/test/|d' <<<"$packages" | xargs --no-run-if-empty
-  sed -n '\|/test/|p' <<<"$packages"
+  awk -F/ -v without=" ${WITHOUT:-} " '/\/test\// && !index(without, " " $NF " ")' <<<"$packages"
 }
 
 packages=()
@@ -67,9 +79,10 @@ build_programs
 write_jobs "${packages[@]:-./...}" >"$programs/jobs"
 
 # A Windows call is a message to Wine's server, which costs far less on the same core. So each core gets a Wine of its own.
+# Without --addr-no-randomize a heap now and then lies where Wine needs a fixed page, and that process does not start.
 workers=()
 for core in $(lscpu --parse=CPU --online | grep -v '^#' | head -n "$(wc -l <"$programs/jobs")" | head -n 4); do
-  taskset --cpu-list "$core" scripts/wine.sh scripts/test-windows.sh --worker "${@:2}" &
+  taskset --cpu-list "$core" setarch --addr-no-randomize scripts/wine.sh scripts/test-windows.sh --worker "${@:2}" &
   workers+=($!)
 done
 status=0

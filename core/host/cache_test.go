@@ -3,7 +3,6 @@ package host
 import (
 	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strconv"
@@ -84,12 +83,12 @@ func TestWhichRepliesOfAnothersPluginAreReused(t *testing.T) {
 }
 
 func TestAPluginBehindALauncherIsAlwaysAsked(t *testing.T) {
-	launcher, err := exec.LookPath("env")
-	if err != nil || runtime.GOOS == "windows" {
-		t.Skip("this needs env")
+	launcher := []string{"/usr/bin/env"}
+	if runtime.GOOS == "windows" {
+		launcher = []string{os.Getenv("COMSPEC"), "/c"}
 	}
 	t.Setenv("PATH", filepath.Dir(os.Args[0]))
-	if isReused(t, "REGION", []string{launcher, filepath.Base(os.Args[0]), "act", "thrifty"}, func() {}) {
+	if isReused(t, "REGION", append(launcher, filepath.Base(os.Args[0]), "act", "thrifty"), func() {}) {
 		t.Error("the reply was reused, though the launcher may run another program by now")
 	}
 }

@@ -37,11 +37,22 @@ func expectChange(t *testing.T, changes <-chan struct{}, what string) {
 	}
 }
 
+// since stops watching before the test's folders are removed.
+func since(t *testing.T, snapshot watch.Snapshot) <-chan struct{} {
+	changes, err := watch.Since(t.Context(), snapshot)
+	must(t, err)
+	t.Cleanup(func() {
+		for open := true; open; {
+			_, open = <-changes
+		}
+	})
+	return changes
+}
+
 func TestAFileIsFollowedThroughItsLife(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "a", "b", "mcp.json")
-	changes, err := watch.Since(t.Context(), watch.Take([]string{path}))
-	must(t, err)
+	changes := since(t, watch.Take([]string{path}))
 	for _, text := range []string{"created with its folders", "saved by rename", "saved again"} {
 		write(t, path, text)
 		expectChange(t, changes, text)
@@ -64,8 +75,7 @@ func TestAFileIsFollowedThroughItsLife(t *testing.T) {
 
 func TestABusyNeighbourHoldsUpNothing(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "pipeline.hcl")
-	changes, err := watch.Since(t.Context(), watch.Take([]string{path}))
-	must(t, err)
+	changes := since(t, watch.Take([]string{path}))
 	for _, text := range []string{"first", "second"} {
 		write(t, path, text)
 		for start := time.Now(); time.Since(start) < 200*time.Millisecond; {
@@ -79,8 +89,7 @@ func TestALinkIsFollowed(t *testing.T) {
 	target, link := filepath.Join(t.TempDir(), "target"), filepath.Join(t.TempDir(), "link")
 	write(t, target, "old")
 	testkit.Symlink(t, target, link)
-	changes, err := watch.Since(t.Context(), watch.Take([]string{link}))
-	must(t, err)
+	changes := since(t, watch.Take([]string{link}))
 	for _, text := range []string{"new", "newer"} {
 		write(t, target, text)
 		expectChange(t, changes, text)
@@ -91,8 +100,7 @@ func TestAChangeBeforeWatchingIsNotMissed(t *testing.T) {
 	dir := t.TempDir()
 	snapshot := watch.Take([]string{dir})
 	write(t, filepath.Join(dir, "new"), "")
-	changes, err := watch.Since(t.Context(), snapshot)
-	must(t, err)
+	changes := since(t, snapshot)
 	expectChange(t, changes, "a new name in a folder")
 }
 
@@ -101,8 +109,7 @@ func TestASaveThatBeganBeforeTheWatchGetsTimeToEnd(t *testing.T) {
 	before := watch.Take([]string{path})
 	write(t, path, "")
 	began := time.Now()
-	changes, err := watch.Since(t.Context(), before)
-	must(t, err)
+	changes := since(t, before)
 	if expectChange(t, changes, "the save"); time.Since(began) < 100*time.Millisecond {
 		t.Error("the empty file was reported at once")
 	}

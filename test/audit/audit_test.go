@@ -94,7 +94,7 @@ func TestOneFaultInManyFilesIsToldOnce(t *testing.T) {
 	})
 	before := snapshot(t, p)
 	said := p.Run(0, "audit").Stdout
-	testkit.Contains(t, said, filepath.FromSlash(".codex/config.toml:2, .gemini/settings.json:1, .github/mcp.json:1, .mcp.json:1, .vscode/mcp.json:1"),
+	testkit.Contains(t, said, ".codex/config.toml:2, .gemini/settings.json:1, .github/mcp.json:1, .mcp.json:1, .vscode/mcp.json:1",
 		"Audited 1 server in 5 files: 1 warning.")
 	if lines := strings.Count(said, "\n"); lines != 6 {
 		t.Errorf("the report has %d lines:\n%s", lines, said)

@@ -1,7 +1,7 @@
 package everyday
 
 import (
-	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -49,7 +49,7 @@ func TestEjectAndUndo(t *testing.T) {
 	equal(t, len(lost), 4)
 	p.lacksFile("pipeline.lock.json")
 	testkit.Lacks(t, p.Read(".mcp.json")+p.Read(".vscode/mcp.json"), "mcpipe", "hello", "here")
-	testkit.Contains(t, p.Read(".mcp.json"), `"theirs"`, "${TOKEN}", "${OTHER}", "${DB_URL}", filepath.Base(p.Dir)+"/data")
+	testkit.Contains(t, p.Read(".mcp.json"), `"theirs"`, "${TOKEN}", "${OTHER}", "${DB_URL}", strconv.Quote(p.Path("data")))
 	testkit.Contains(t, p.Read(".vscode/mcp.json"), "${workspaceFolder}/data", `"plain"`)
 
 	p.run(0, "undo")

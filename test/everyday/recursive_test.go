@@ -38,7 +38,7 @@ func TestRecursive(t *testing.T) {
 	}
 	equal(t, outcomes, map[string][2]bool{"project": {true, false}, "api": {}, "new é": {}, "bad": {false, true}})
 	equal(t, all.Changed && len(all.Diagnostics) > 0, true)
-	testkit.Contains(t, p.run(1, "run", "--recursive"), filepath.FromSlash("packages/bad/pipeline.hcl:1"), "4 pipelines: 1 failed, 1 changed, 2 up to date.")
+	testkit.Contains(t, p.run(1, "run", "--recursive"), "packages/bad/pipeline.hcl:1", "4 pipelines: 1 failed, 1 changed, 2 up to date.")
 
 	p.run(2, "run", "--recursive", "pipeline.hcl")
 	p.run(2, "run", "--recursive", "--watch")

@@ -209,7 +209,7 @@ func TestPluginAndGitHubReachClients(t *testing.T) {
 	written := p.Read(".cursor/mcp.json")
 	testkit.Contains(t, written, `"connect", "own"`, `"github"`, "Bearer ${env:GITHUB_TOKEN}")
 	testkit.Lacks(t, written, `"gh"`, p.Dir)
-	testkit.Contains(t, p.Run(0, "explain", "own").Stdout, p.Path("p/s.js"), "tools", "3.1.4", "Our tools")
+	testkit.Contains(t, p.Run(0, "explain", "own").Stdout, p.Dir+"/p/s.js", "tools", "3.1.4", "Our tools")
 }
 
 func TestAddIgnoresThePinOfABlockDeletedByHand(t *testing.T) {
