@@ -25,7 +25,7 @@ RACE := GORACE=atexit_sleep_ms=0 GOFLAGS="$$(go env GOFLAGS) -race" go test -sho
 
 # The parsers and editors start no goroutine. Every run starts the same ones, so a sample of test/pipeline reaches them.
 race:
-	$(RACE) $$(go list ./core/... ./internal/... | grep -Ev '/(edit|syntax|authoring)(/|$$)') ./sdk ./test/gateway ./test/probe
+	$(RACE) $$(go list ./core/... ./internal/... | grep -Ev '/(edit|syntax|authoring)(/|$$)') ./sdk ./test/gateway ./test/probe ./test/ui
 	$(RACE) -run 'Failed|AtOnce|Baseline|Teammate|Undo|Gateway' ./test/pipeline
 
 # Not part of CI, whose results must be repeatable.
