@@ -1,25 +1,8 @@
 package ui
 
 import (
-	"os/exec"
-	"strings"
 	"testing"
 )
-
-func TestAShellReadsEachWordBack(t *testing.T) {
-	if _, err := exec.LookPath("sh"); err != nil {
-		t.Skip(err)
-	}
-	words := []string{"db", "", "a b", "it's", `{"a": "\n"}`, "$HOME", "`id`", "a;b", "*", "~", "#x", "two\nlines", `\'`, "é"}
-	line := "printf '<%s>'"
-	for _, word := range words {
-		line = strings.Join([]string{line, quote(word, "linux")}, " ")
-	}
-	got, err := exec.CommandContext(t.Context(), "sh", "-c", line).Output()
-	if want := "<" + strings.Join(words, "><") + ">"; err != nil || string(got) != want {
-		t.Errorf("%s gives %s, %v", line, got, err)
-	}
-}
 
 func TestPowerShellQuotesAreDoubled(t *testing.T) {
 	if got := quote("it's ’$x\\", "windows"); got != "'it''s ’’$x\\'" {

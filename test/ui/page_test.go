@@ -36,7 +36,7 @@ func serve(tb testing.TB, project *testkit.Project, flags ...string) *page {
 	cmd.Stderr = &stderr
 	stdout, err := cmd.StdoutPipe()
 	must(tb, err)
-	must(tb, cmd.Start())
+	must(tb, testkit.Interruptible(cmd).Start())
 	tb.Cleanup(func() {
 		_ = cmd.Wait() // the test's context has killed it
 		if tb.Failed() {

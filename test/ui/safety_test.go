@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -208,14 +207,12 @@ func TestEditsAtOnceAreAllKept(t *testing.T) {
 }
 
 func TestAnInterruptEndsThePageWhileATabListens(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("Windows cannot send one process an interrupt")
-	}
+	testkit.NeedInterrupt(t)
 	t.Parallel()
 	p := serve(t, testkit.NewProject(t, files{"pipeline.hcl": plain}))
 	response, err := http.Post(p.address+"api/watch", "application/json", strings.NewReader("{}"))
 	must(t, err)
 	defer response.Body.Close()
-	must(t, p.process.Process.Signal(os.Interrupt))
+	must(t, testkit.Interrupt(p.process))
 	must(t, p.process.Wait())
 }
