@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/authoring/install"
 	"github.com/mcpipe/mcpipe/core/authoring/snippet"
+	"github.com/mcpipe/mcpipe/sdk"
 )
 
 // AddOptions are the options of [Add].
@@ -91,6 +92,7 @@ func (o AddOptions) prepare(ctx context.Context, env Env) ([]install.Addition, e
 	request.Checker.Dir = filepath.Dir(o.Path)
 	request.Checker.Timeout = o.From.Timeout
 	request.Checker.Offline = env.Offline
+	request.Admit = func(server sdk.Server) error { return install.AdmitPackage(ctx, env.Pipeline(o.Path), o.Local, server) }
 	addition, err := install.Prepare(ctx, request)
 	return []install.Addition{addition}, err
 }

@@ -40,6 +40,11 @@ func (l *Loaded) Violation(server sdk.Server) *sdk.Diagnostic {
 	return l.policySet().Check(server).Violation
 }
 
+// PackageViolation is [Loaded.Violation] for a package whose version is still to be looked up.
+func (l *Loaded) PackageViolation(server sdk.Server) *sdk.Diagnostic {
+	return l.policySet().CheckAnyVersion(server)
+}
+
 // EntryViolation is [Loaded.Violation] for an entry of a client's file that is not mcpipe's. Only allow and deny hold for it,
 // and they hold for a disabled one too, as not every client heeds that field.
 func (l *Loaded) EntryViolation(entry sdk.Server) *sdk.Diagnostic {

@@ -106,6 +106,23 @@ func TestEditsAreRefusedBeforeTheyAreSaved(t *testing.T) {
 	equal(t, p.Read("pipeline.hcl"), disabled)
 }
 
+func TestAddAsksNoRegistryAboutARefusedName(t *testing.T) {
+	p := project(t, `policy {
+  allow          = ["npm:@acme/*", "npm:db@1.*", "docker:redis:7"]
+  deny           = ["npm:@acme/old", "npm:@acme/new@1.0.0"]
+  require_pinned = true
+}
+`+claude, nil)
+	// Offline, a package that gets as far as its look-up says so.
+	const lookedUp = "cannot be looked up while mcpipe is offline"
+	for ref, want := range map[string]string{
+		"npm:evil": "runs npm:evil, which is not on the policy's allow list", "npm:@acme/old@2.0.0": `denied by the policy's rule "npm:@acme/old"`,
+		"docker:evil": "not on the policy's allow list", "npm:db": lookedUp, "npm:@acme/new": lookedUp, "npm:@acme/db@^1": lookedUp, "docker:redis": lookedUp,
+	} {
+		testkit.Contains(t, p.Run(1, "add", "--offline", ref).Stderr, want)
+	}
+}
+
 func TestAMalformedPatternIsAnErrorAtItsLine(t *testing.T) {
 	p := project(t, `policy {
   allow = [

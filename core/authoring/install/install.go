@@ -108,6 +108,20 @@ func refusedByPolicy(loaded *pipeline.Loaded, addition Addition, source string) 
 	return &pipeline.Stopped{Diagnostics: violations}
 }
 
+// AdmitPackage fails if the pipeline's policies refuse every version of a server's package.
+func AdmitPackage(ctx context.Context, options pipeline.Options, local bool, server sdk.Server) error {
+	options.NoProfile = true
+	options.TeamOnly = !local
+	loaded, err := pipeline.Load(ctx, options)
+	if err != nil {
+		return err
+	}
+	if violation := loaded.PackageViolation(server); violation != nil {
+		return &pipeline.Stopped{Diagnostics: sdk.Diagnostics{asRefusal(*violation, "Nothing was added.")}}
+	}
+	return nil
+}
+
 // asRefusal words a violation for an edit that is not made.
 func asRefusal(violation sdk.Diagnostic, outcome string) sdk.Diagnostic {
 	violation.File = ""

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -38,6 +39,8 @@ type Request struct {
 	Ask func(question string) (string, error)
 
 	Checker Checker
+	// Admit, if set, may refuse a package before its registry is asked about it.
+	Admit func(sdk.Server) error
 }
 
 // Addition is a block to append.
@@ -129,6 +132,9 @@ func (r Request) packaged(ctx context.Context, system *ecosystem, spec string) (
 	if err != nil {
 		return Addition{}, err
 	}
+	if err := r.admit(wanted); err != nil {
+		return Addition{}, err
+	}
 	pinned, err := r.Checker.pin(ctx, wanted)
 	if err != nil {
 		return Addition{}, err
@@ -153,6 +159,18 @@ func (r Request) packaged(ctx context.Context, system *ecosystem, spec string) (
 		addition.warn(missing)
 	}
 	return addition, err
+}
+
+func (r Request) admit(wanted pkg) error {
+	if r.Admit == nil {
+		return nil
+	}
+	server, err := mcpregistry.PackageServer(wanted.system.kind, wanted.name, wanted.version, nil, nil)
+	if err != nil {
+		return err
+	}
+	server.Name = cmp.Or(r.Name, shortName(wanted.name))
+	return r.Admit(server)
 }
 
 // refuseFlags fails if any of the named flags was given, since it would otherwise be ignored silently.

@@ -162,7 +162,7 @@ func (p Pattern) Allows(a Artifact) Match {
 		return matchIf(p.fitsProgram(a.Name) || a.Script != "" && p.fitsProgram(a.Script))
 	case !p.fitsName(a.Name):
 		return No
-	case p.takesAnyVersion():
+	case p.TakesAnyVersion():
 		return Yes
 	case isOpen(a.Version + a.Digest):
 		return Maybe
@@ -187,7 +187,7 @@ func (p Pattern) Denies(a Artifact) Match {
 		return matchIf(p.fitsProgram(name) || p.fitsProgram(path.Base(name)) || a.Script != "" && p.fitsProgram(strings.ToLower(a.Script)))
 	case !p.fitsName(name):
 		return No
-	case p.takesAnyVersion():
+	case p.TakesAnyVersion():
 		return Yes
 	case isOpen(a.Version + a.Digest):
 		return Maybe
@@ -197,7 +197,8 @@ func (p Pattern) Denies(a Artifact) Match {
 	return matchIf(!a.Pinned || hasNoVersion || isRespelled || p.fitsVersion(a))
 }
 
-func (p Pattern) takesAnyVersion() bool {
+// TakesAnyVersion reports whether the pattern goes by the name alone.
+func (p Pattern) TakesAnyVersion() bool {
 	return p.Digest == "" && (p.Version == "" || p.Version == "*")
 }
 

@@ -49,6 +49,22 @@ func (s Set) Check(server sdk.Server) Verdict {
 	return Verdict{AtStart: open != nil}
 }
 
+// CheckAnyVersion returns the violation of a server that no version of its package would mend, or nil.
+func (s Set) CheckAnyVersion(server sdk.Server) *sdk.Diagnostic {
+	s.Policies = slices.Clone(s.Policies)
+	for i := range s.Policies {
+		p := &s.Policies[i]
+		p.RequirePinned = nil
+		p.Deny = slices.DeleteFunc(slices.Clone(p.Deny), func(rule config.Rule) bool { return !rule.TakesAnyVersion() })
+		p.Allow = slices.Clone(p.Allow)
+		for j := range p.Allow {
+			p.Allow[j].Version = ""
+			p.Allow[j].Digest = ""
+		}
+	}
+	return s.Check(server).Violation
+}
+
 // Admit judges a server as it is about to start. The error is an [sdk.Diagnostic] that quotes nothing that was resolved.
 func (s Set) Admit(resolved sdk.Server) error {
 	if !s.Restricts() {
