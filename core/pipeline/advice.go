@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/emit"
+	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/internal/gitrepo"
 	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
@@ -79,7 +80,7 @@ func (r *Result) startAdvice(dirs xdg.Dirs) sdk.Diagnostics {
 		warnings, err := r.Resolver.CheckEnvFile(server.Server, slices.ContainsFunc(r.Targets, readsEnvFile))
 		advice = append(advice, warnings...)
 		if err != nil {
-			warn(fmt.Sprintf("server %q will not start: %v", server.Name, err), "Create or mend its env_file.", server.Name)
+			warn(fmt.Sprintf("server %q will not start: %v", server.Name, err), resolve.EnvFileRemedy, server.Name)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(unset)) {

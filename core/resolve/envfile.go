@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -12,6 +13,12 @@ import (
 	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
 )
+
+// EnvFileRemedy is for an env file that is missing or malformed.
+const EnvFileRemedy = "Create or mend its env_file, with a line NAME=value for each variable that the server needs."
+
+// ErrNoEnvFile says that a server's env file cannot be read, as in a new clone, which lacks what git ignores.
+var ErrNoEnvFile = errors.New("cannot read the env_file")
 
 // ParseEnvFile reads NAME=value lines. path is the file to cite in errors.
 func ParseEnvFile(path string, data []byte) (map[string]string, error) {
@@ -54,7 +61,7 @@ type envFile struct {
 func readEnvFile(path string) (envFile, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return envFile{}, fmt.Errorf("cannot read the env_file: %w", err)
+		return envFile{}, fmt.Errorf("%w: %w", ErrNoEnvFile, err)
 	}
 	return parseEnvFile(path, data)
 }

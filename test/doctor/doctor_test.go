@@ -68,6 +68,19 @@ func mend(t *testing.T, p *testkit.Project, f finding) {
 	}
 }
 
+func TestAnEnvFileThatACloneLacksIsNamed(t *testing.T) {
+	p := newProject(t, "server \"db\" {\ncommand = FAKE\nenv_file = \"db.env\"\n}\ntarget \"codex\" { paths = \"absolute\" }\n")
+	p.Run(0, "run")
+	f := only(t, examine(t, p, 1, "--no-start"), "variable")
+	testkit.Contains(t, f.Summary, "cannot read the env_file", "db.env")
+	testkit.Contains(t, p.Run(1, "probe").Stderr, "Create or mend its env_file")
+
+	p.Write("db.env", "A=1\n")
+	if left := examine(t, p, 0, "--no-start"); len(left) > 0 {
+		t.Errorf("with the file: %+v", left)
+	}
+}
+
 func TestMissingVariablesAreFoundAndMended(t *testing.T) {
 	const server = "server \"aws\" {\ncommand = FAKE\nargs = [\"-needs\", %q]\nenv = { A = \"1\" }\n%s\n}\n"
 	for name, c := range map[string]struct{ target, needs, more, fix string }{

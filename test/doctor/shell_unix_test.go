@@ -59,3 +59,11 @@ func TestVariablesThatOnlyTheTerminalHas(t *testing.T) {
 	p.Write("~/.profile", "exit 3\n")
 	only(t, examine(t, p, 0), "environment")
 }
+
+func TestAVariableThatDiffersIsNotCalledMissing(t *testing.T) {
+	const pipeline = "server \"db\" {\ncommand = \"/bin/sh\"\nargs = [\"-c\", \"test $STAGE = dev && exec $0\", FAKE]\n}\ntarget \"vscode\" {}\n"
+	p := newProject(t, pipeline, "SHELL=/bin/sh", "STAGE=dev")
+	p.Write("~/.profile", "export STAGE=live\n")
+	p.Run(0, "run")
+	testkit.Contains(t, only(t, examine(t, p, 1), "start").Summary, "needs STAGE, which differs between this terminal and your login shell")
+}

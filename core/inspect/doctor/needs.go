@@ -2,11 +2,13 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"slices"
 
 	"github.com/mcpipe/mcpipe/core/launch"
+	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -77,10 +79,14 @@ func (t *target) notOnPath(s *server, program, relation string) Finding {
 	return newFinding(sdk.Error, s.Name, fmt.Sprintf("server %q %s %q, which is not on the PATH of %s", s.Name, relation, program, launch.Whose(t.from())), remedy)
 }
 
-// checkVariables finds the variables and stored secrets that a server refers to, and that will have no value.
+// checkVariables finds the variables, stored secrets and env file that a server refers to and will not get.
 func checkVariables(_ context.Context, t *target) (findings []Finding) {
 	for _, s := range t.localServers() {
 		resolver := t.resolver(s)
+		_, err := resolver.EnvFile(s.Server.Server)
+		if _, isUnset := errors.AsType[*resolve.UnsetError](err); err != nil && !isUnset {
+			findings = append(findings, newFinding(sdk.Error, s.Name, fmt.Sprintf("server %q will not start: %v", s.Name, err), resolve.EnvFileRemedy))
+		}
 		for _, name := range resolver.UnsetSecrets(s.Server.Server) {
 			findings = append(findings, newFinding(sdk.Error, s.Name,
 				fmt.Sprintf("server %q needs the secret %s, which is not set", s.Name, name), "Run `mcpipe secret set "+name+"`."))

@@ -50,6 +50,8 @@ func (t *target) missingVariables(s *server, names []string) Finding {
 	finding.Variables = names
 	cause := "which the client does not pass on"
 	switch {
+	case isUnknownToClient && !slices.ContainsFunc(names, func(name string) bool { return t.variables[name] == "" }):
+		cause = "which differs between this terminal and " + launch.Whose(t.from())
 	case isUnknownToClient:
 		cause = "which this terminal has, and " + launch.Whose(t.from()) + " has not"
 	case !launch.KnowsInheritance(t.Description):

@@ -172,6 +172,8 @@ func (e Explainer) remedy(err error, output mcpclient.Output) string {
 	switch {
 	case errors.Is(err, context.Canceled):
 		return ""
+	case errors.Is(err, resolve.ErrNoEnvFile):
+		return resolve.EnvFileRemedy
 	case errors.Is(err, errNoTools):
 		return "Check its arguments and credentials: many servers offer tools only once they are configured."
 	case output.Stray != "":
