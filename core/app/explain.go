@@ -143,7 +143,7 @@ func explainTarget(target *emit.Target, server merge.Server) TargetView {
 	case server.Name == "":
 		return nothing("its file is the team's, and the server is yours")
 	case !server.GoesTo(target.Target):
-		return nothing("targets, include or exclude leaves it out")
+		return nothing(whyLeftOut(server, target))
 	case out.File == "" && server.Disabled:
 		return nothing("it is disabled")
 	case target.Gateway:
@@ -157,4 +157,12 @@ func explainTarget(target *emit.Target, server merge.Server) TargetView {
 		out.Reasons = append(slices.Clone(out.Reasons), other+" reads the file too, and so has the server")
 	}
 	return out
+}
+
+// whyLeftOut names the attribute that keeps a server from a target.
+func whyLeftOut(server merge.Server, target *emit.Target) string {
+	if target.Admits(server.Name) {
+		return "the server's targets do not name this one"
+	}
+	return "the target's include or exclude leaves it out"
 }

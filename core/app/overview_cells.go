@@ -187,7 +187,7 @@ func plannedCell(view TargetView) Cell {
 
 func (c *column) whyOff(server merge.Server) string {
 	if !server.Disabled {
-		return "targets, include or exclude leaves it out"
+		return whyLeftOut(server, c.targets[0])
 	}
 	for _, override := range overrideViews(c.result.Loaded, server) {
 		if override.Field == "enabled" {

@@ -82,6 +82,10 @@ server "idle" {
   command = "idle"
   enabled = false
 }
+server "only" {
+  command = "only"
+  targets = ["codex"]
+}
 target "codex" { exclude = ["files"] }
 target "vscode" { gateway = true }
 target "claude-sdk" {}
@@ -93,7 +97,8 @@ target "claude-sdk" {}
 	p.Run(0, "run")
 	wantStatus(t, p.Project, 0,
 		"db in cursor is native", "db in claude-sdk is native", "db in vscode is bridged: the client reaches all its servers through the gateway",
-		"files in cursor is bridged: Cursor cannot set a server's working folder", "files in codex is off: targets, include or exclude",
+		"files in cursor is bridged: Cursor cannot set a server's working folder", "files in codex is off: the target's include or exclude",
+		"only in cursor is off: the server's targets do not name this one",
 		"idle in cursor is off: it is switched off at pipeline.hcl:", "idle in codex is off", "idle in vscode is off")
 
 	p.edit("pipeline.hcl", gone, "")
