@@ -13,11 +13,23 @@ import (
 
 // This file has the calls that start servers or connect to them, each on a click.
 
-const loginTimeout = 5 * time.Minute
+const (
+	loginTimeout   = 5 * time.Minute
+	patientTimeout = 2 * time.Minute
+)
 
-func (p *Page) probe(ctx context.Context, r *reply, request struct{ Names []string }) (*app.ProbeReport, error) {
-	r.command = command("probe", request.Names...)
+// probeRequest is Patient for a server that may first have to be downloaded.
+type probeRequest struct {
+	Names   []string
+	Patient bool
+}
+
+func (p *Page) probe(ctx context.Context, r *reply, request probeRequest) (*app.ProbeReport, error) {
+	r.command = command("probe", request.Names...).with(request.Patient, "--timeout", patientTimeout.String())
 	options := app.ProbeOptions{Path: p.options.Path, Names: request.Names}
+	if request.Patient {
+		options.Timeout = patientTimeout
+	}
 	options.Progress = func(waiting []string, total int) {
 		r.progress(map[string]any{"waiting": append([]string{}, waiting...), "total": total})
 	}

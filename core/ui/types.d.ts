@@ -6,7 +6,7 @@ type Attributes = Record<string, string | number | boolean | undefined | Handler
 
 interface Receipt {
   title: string;
-  failed: boolean;
+  tone: "ok" | "warning" | "error";
   command: string;
   diagnostics: Diagnostic[];
 }
@@ -38,7 +38,7 @@ interface Calls {
   plan: Call<{ force: boolean }, Changes & { digest: string }>;
   apply: Call<{ digest: string; force: boolean }, Changes>;
   undo: Call<object, Envelope>;
-  probe: Call<{ names: string[] }, Envelope & { servers: ProbedServer[] }, ProbeProgress>;
+  probe: Call<{ names: string[]; patient: boolean }, Envelope & { servers: ProbedServer[] }, ProbeProgress>;
   call: Call<{ name: string; tool: string; arguments: string }, Called>;
   login: Call<{ name: string }, Envelope & { needed: boolean }, Visit>;
   doctor: Call<{ live: boolean }, Diagnosis>;

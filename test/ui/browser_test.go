@@ -24,7 +24,7 @@ import (
 func TestInChromium(t *testing.T) {
 	browser := startBrowser(t)
 	for name, test := range map[string]func(context.Context, *testing.T){
-		"Overview": testOverview, "Probing": testProbing, "Server": testServer, "Markup": testMarkup, "Form": testForm, "Login": testLogin,
+		"Overview": testOverview, "Probing": testProbing, "SlowServer": testSlowServer, "Server": testServer, "Markup": testMarkup, "Form": testForm, "Login": testLogin,
 		"Changes": testChanges, "StaleApply": testStaleApply, "TwoTabs": testTwoTabs, "Editor": testEditor, "Keyboard": testKeyboard,
 		"Health": testHealth, "Add": testAdd, "Init": testInit, "AnotherOrigin": testAnotherOrigin, "Layout": testLayout,
 	} {
@@ -150,10 +150,19 @@ func testProbing(browser context.Context, t *testing.T) {
 	tab.see(row("slow"), "Probing")
 	close(answer)
 	tab.done("Probed 3 servers: 2 working", "mcpipe probe")
+	tab.see(".receipt .warning", "")
 	tab.see(row("fine"), "6 tools")
 	tab.see(row("broken"), "Failed")
 	tab.click(row("broken")+"a", "")
 	tab.see("[aria-label=Tools]", "no credentials found")
+}
+
+func testSlowServer(browser context.Context, t *testing.T) {
+	_, tab := open(browser, t, "server?name=db", files{"pipeline.hcl": "probe { timeout = \"100ms\" }\n" + serverBlock(t, "db", `args = ["-slow", "1s"]`)})
+	tab.click("button", "Probe")
+	tab.see("[aria-label=Tools]", "did not respond within 100ms")
+	tab.click("button", "Allow it two minutes")
+	tab.done("1 working", "mcpipe probe db --timeout 2m0s")
 }
 
 func testServer(browser context.Context, t *testing.T) {
@@ -428,6 +437,7 @@ func testAdd(browser context.Context, t *testing.T) {
 	registry := sourcetest.NewRegistry(t, registryEntry)
 	p, tab := open(browser, t, "", files{"pipeline.hcl": cursorTarget}, "MCPIPE_REGISTRY="+registry.URL)
 	tab.click("main a", "Add a server")
+	tab.see(".heading", "your personal layer")
 	tab.paste("[name=snippet]", `{"mcpServers": {"db": `)
 	tab.click("button", "Add to the pipeline")
 	tab.see(".outcome[role=alert]", "snippet:1")

@@ -43,6 +43,8 @@ func testLayout(browser context.Context, t *testing.T) {
 	tab.goTo("Health")
 	tab.look("health")
 	tab.goTo("Add")
+	tab.until(`((icon, title) => Math.abs(icon.left + icon.right - title.left - title.right) < 2)(
+		find(".empty", "Find a server").firstChild.getBoundingClientRect(), find("h3", "Find a server").getBoundingClientRect())`)
 	tab.paste("[name=word]", "ticket")
 	tab.press(kb.Enter)
 	tab.click(".list button", "Add")

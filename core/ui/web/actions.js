@@ -46,13 +46,14 @@ export async function perform(key, work) {
  * @param {Reply<Envelope>} reply
  * @param {string} done
  * @param {Diagnostic[]} diagnostics
+ * @param {Receipt["tone"]} tone
  */
-export function report(reply, done, diagnostics = reply.result?.diagnostics ?? []) {
+export function report(reply, done, diagnostics = reply.result?.diagnostics ?? [], tone = "ok") {
   if (reply.cancelled) return;
   const shown = reply.error ?? diagnostics;
   const failed = shown.some((diagnostic) => diagnostic.severity === "error");
   const failure = reply.error ? "That did not work" : "A part of that did not work";
-  receipts.push({ title: failed ? failure : done, failed, command: reply.command, diagnostics: shown });
+  receipts.push({ title: failed ? failure : done, tone: failed ? "error" : tone, command: reply.command, diagnostics: shown });
 }
 
 /**

@@ -154,6 +154,8 @@ function registryCard() {
 }
 
 export function addScreen() {
-  const summary = "Adding edits the pipeline. Your clients get the server when you apply.";
+  const summary = state.local
+    ? "Adding edits your personal layer. A client whose file is in git may not get the server."
+    : "Adding edits the pipeline. Your clients get the server when you apply.";
   return [heading("Add a server", summary, layerChoice()), h("div", { class: "columns" }, snippetCard(), registryCard())];
 }

@@ -25,7 +25,7 @@ function apply() {
     const reply = await call("apply", { digest, force });
     await refresh();
     if (reply.stale) {
-      receipts.push({ title: "Not applied: the plan was out of date", failed: true, command: "", diagnostics: [] });
+      receipts.push({ title: "Not applied: the plan was out of date", tone: "error", command: "", diagnostics: [] });
       return;
     }
     first = "";

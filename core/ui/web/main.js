@@ -71,8 +71,7 @@ function topBar(project) {
 }
 
 /** @param {Receipt} receipt */
-function receiptView({ title, failed, command: line, diagnostics }) {
-  const tone = failed ? "error" : "ok";
+function receiptView({ title, tone, command: line, diagnostics }) {
   return h(
     "div",
     { class: "receipt" },

@@ -64,7 +64,7 @@ export function banner(tone, text, ...actions) {
  * @param {Child[]} actions
  */
 export function empty(mark, title, text, ...actions) {
-  return h("div", { class: `empty ${mark}` }, icon(mark), h("h3", {}, title), h("p", { class: "muted" }, text), actions);
+  return h("div", { class: mark === "ok" ? "empty ok" : "empty" }, icon(mark), h("h3", {}, title), h("p", { class: "muted" }, text), actions);
 }
 
 /** @param {string} text */

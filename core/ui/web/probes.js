@@ -33,14 +33,14 @@ export function probeOf(row) {
  * @param {string[]} names
  * @param {AbortSignal} signal
  */
-async function probeNow(names, signal) {
+async function probeNow(names, signal, patient = false) {
   const rows = state.snapshot?.overview?.servers ?? [];
   /** @param {ProbeProgress} now */
   const onProgress = (now) => {
     progress = now;
   };
   const drawing = setInterval(changed, 250); // a draw for each answer would be too many for a large table
-  const reply = await call("probe", { names }, { signal, progress: onProgress });
+  const reply = await call("probe", { names, patient }, { signal, progress: onProgress });
   clearInterval(drawing);
   progress = undefined;
   for (const probed of reply.result?.servers ?? []) {
@@ -54,13 +54,14 @@ async function probeNow(names, signal) {
  * @param {string} label
  * @param {string[]} names With none, it probes every server that is on.
  */
-export function probeButton(label, names, kind = "") {
+export function probeButton(label, names, kind = "", patient = false) {
   const probe = () =>
     perform("probe", async (signal) => {
-      const reply = await probeNow(names, signal);
+      const reply = await probeNow(names, signal, patient);
       const servers = reply.result?.servers ?? [];
       const working = servers.filter(({ status }) => status === "ok").length;
-      report(reply, `Probed ${plural(servers.length, "server")}: ${working} working`, []); // each shows its own faults
+      const tone = working < servers.length ? "warning" : "ok";
+      report(reply, `Probed ${plural(servers.length, "server")}: ${working} working`, [], tone); // each shows its own faults
     });
   return action("probe", [icon("pulse"), label], probe, kind);
 }

@@ -25,7 +25,8 @@ export function toolsCard(row, usage) {
   if (probed.status === "needs_login") return card("Tools", undefined, empty("key", "This server needs a login", "Log in to see its tools."));
   if (probed.status === "failed") {
     const summary = [probed.error, probed.cause].filter(Boolean).join(": ");
-    return card("Tools", undefined, findings([{ severity: "error", summary, remedy: probed.remedy, details: probed.stderr }]));
+    const waitLonger = !!probed.remedy?.includes("--timeout") && probeButton("Allow it two minutes", [row.name], "primary", true);
+    return card("Tools", waitLonger, findings([{ severity: "error", summary, remedy: probed.remedy, details: probed.stderr }]));
   }
   const tools = probed.tools.toSorted((a, b) => b.tokens - a.tokens);
   const offered = tools.filter((tool) => offers(row.server, tool.name));
