@@ -3,6 +3,7 @@ package initcmd
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"testing"
@@ -100,6 +101,14 @@ target "codex" {
 	settle(p)
 	testkit.Contains(t, p.Read(".cursor/mcp.json"), "https://b.example/mcp")
 	testkit.Contains(t, p.Read(".codex/config.toml"), "model = 'x' # mine\n", "[mcp_servers.db]")
+}
+
+func TestAFullPathIntoTheProjectIsPointedOut(t *testing.T) {
+	p := testkit.NewProject(t, nil)
+	p.Write(".mcp.json", fmt.Sprintf(`{"mcpServers": {"inside": {"command": "a", "args": [%q]}, "beside": {"command": "b", "args": [%q]}}}`, p.Path("src"), p.Dir+"2"))
+	said := p.Run(0, "init").Stderr
+	testkit.Contains(t, said, `server "inside" has this project's full path`, "${project_root}")
+	testkit.Lacks(t, said, `"beside"`)
 }
 
 func TestImportedEntriesAreTakenOver(t *testing.T) {

@@ -80,6 +80,10 @@ func (im *importer) makePortable(ctx context.Context) error {
 	for _, b := range im.blocks {
 		if b.definitions[0].client.settings.Scope == sdk.ScopeUser {
 			b.server = withHomeReference(b.server, im.Dirs.Home)
+		} else if namesFolder(b.server, im.root) {
+			// Writing project_root in its place would bridge the server in most clients, which is the user's to choose.
+			im.reportAt(sdk.Warning, b.server, fmt.Sprintf("server %q has this project's full path, which a teammate's clone will not have", b.server.Name),
+				`In its block, begin that path with "${project_root}".`)
 		}
 	}
 	return nil

@@ -29,6 +29,11 @@ func withHomeReference(server sdk.Server, home string) sdk.Server {
 	})
 }
 
+// namesFolder reports whether a server has the full path of a folder, or of something in it.
+func namesFolder(server sdk.Server, folder string) bool {
+	return len(withHomeReference(server, folder).References()) > len(server.References())
+}
+
 // replaceHome leaves /home/me2 and /mnt/home/me alone. isFirst says that no reference stands before the text.
 func replaceHome(text, home string, isFirst bool) sdk.Value {
 	const separators = `=:;, "'`
