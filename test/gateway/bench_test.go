@@ -176,7 +176,9 @@ func BenchmarkFirstAnswer(b *testing.B) {
 		measure(b, func() *exec.Cmd { return command(b, p.Project, "connect", "remote").Cmd })
 	})
 	b.Run("connect-with-a-source", func(b *testing.B) {
-		measure(b, func() *exec.Cmd { return command(b, p.Project, "connect", "remote", "-f", "sourced.hcl", "--no-cache").Cmd })
+		measure(b, func() *exec.Cmd {
+			return command(b, p.Project, "connect", "remote", "-f", "sourced.hcl", "--no-cache").Cmd
+		})
 	})
 	b.Run("mcp-remote", func(b *testing.B) { measure(b, p.mcpRemote) })
 }
