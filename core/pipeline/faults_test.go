@@ -20,6 +20,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
 	"github.com/mcpipe/mcpipe/core/secret"
 	"github.com/mcpipe/mcpipe/internal/safefile"
+	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 	"github.com/mcpipe/mcpipe/internal/xdg"
 )
 
@@ -60,8 +61,8 @@ func (s scratch) read(name string) string {
 
 func (s scratch) write(t *testing.T, name, content string) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(s.path(name)), 0o755))
-	must(t, os.WriteFile(s.path(name), []byte(content), 0o644))
+	testkit.Must(t, os.MkdirAll(filepath.Dir(s.path(name)), 0o755))
+	testkit.Must(t, os.WriteFile(s.path(name), []byte(content), 0o644))
 }
 
 func (s scratch) want(t *testing.T, server string) {
@@ -80,20 +81,13 @@ func (s scratch) run(step func(string)) error {
 	return err
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func newScratch(t *testing.T) scratch {
 	t.Setenv("FACTORY_HOME_OVERRIDE", "")
 	s := scratch(safefile.Real(t.TempDir()))
 	t.Setenv("HOME", s.path("home"))
 	t.Setenv("USERPROFILE", s.path("home"))
 	s.want(t, "first")
-	must(t, s.run(nil))
+	testkit.Must(t, s.run(nil))
 	return s
 }
 
@@ -133,7 +127,7 @@ func TestKilledAtEveryStep(t *testing.T) {
 		}
 
 		s.want(t, "third")
-		must(t, s.run(nil))
+		testkit.Must(t, s.run(nil))
 		for i, name := range clientFiles {
 			if got := s.read(name); got != strings.ReplaceAll(old[i], "first", "third") {
 				t.Errorf("step %d: the next run left %s as:\n%s", step, name, got)
@@ -151,7 +145,7 @@ func TestStartsOverWhenAClientWritesMeanwhile(t *testing.T) {
 	s.want(t, "second")
 	theirs := strings.Replace(s.read(clientFiles[0]), "{", `{"theirs": 1,`, 1)
 	commits := 0
-	must(t, s.run(func(step string) {
+	testkit.Must(t, s.run(func(step string) {
 		if step == "commit" {
 			commits++
 			if commits == 2 {
@@ -164,7 +158,7 @@ func TestStartsOverWhenAClientWritesMeanwhile(t *testing.T) {
 	}
 
 	_, diagnostics, err := plan.Undo(t.Context(), state.NewStore(s.path("state"), s.path("project/pipeline.hcl")))
-	must(t, err)
+	testkit.Must(t, err)
 	if len(diagnostics) > 0 || s.read(clientFiles[0]) != theirs || s.read(clientFiles[2]) != before {
 		t.Errorf("undo did not cover both attempts: %v", diagnostics)
 	}

@@ -7,17 +7,18 @@ import (
 	"testing"
 
 	"github.com/mcpipe/mcpipe/internal/safefile"
+	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 )
 
 func (s scratch) wantSkill(t *testing.T, name, body string) {
-	must(t, os.RemoveAll(s.path("project/skills")))
+	testkit.Must(t, os.RemoveAll(s.path("project/skills")))
 	s.write(t, "project/skills/"+name+"/SKILL.md", "---\nname: "+name+"\ndescription: x\n---\n"+body)
 	s.write(t, "project/skills/"+name+"/"+body+".txt", body)
 }
 
 func (s scratch) names(t *testing.T, dir string) (names string) {
 	entries, err := os.ReadDir(s.path(dir))
-	must(t, err)
+	testkit.Must(t, err)
 	for _, entry := range entries {
 		names += entry.Name() + " "
 	}
@@ -30,7 +31,7 @@ func newSkillScratch(t *testing.T) scratch {
 	t.Setenv("USERPROFILE", s.path("home"))
 	s.write(t, "project/pipeline.hcl", "skills { path = \"skills\" }\ntarget \"codex\" {}\ntarget \"kiro\" { scope = \"user\" }\n")
 	s.wantSkill(t, "a", "old")
-	must(t, s.run(nil))
+	testkit.Must(t, s.run(nil))
 	return s
 }
 
@@ -52,7 +53,7 @@ func TestSkillsAfterAKillAtEveryStep(t *testing.T) {
 			}
 		}
 		s.wantSkill(t, "b", "other")
-		must(t, s.run(nil))
+		testkit.Must(t, s.run(nil))
 		for _, folder := range folders {
 			if got := s.names(t, folder); got != "b " {
 				t.Errorf("step %d: the next run left in %s: %s", step, folder, got)
@@ -64,10 +65,10 @@ func TestSkillsAfterAKillAtEveryStep(t *testing.T) {
 func TestASkillComesBackAfterAKillBetweenItsTwoRenames(t *testing.T) {
 	s := newSkillScratch(t)
 	const folder = "project/.agents/skills"
-	must(t, os.Rename(s.path(folder+"/a"), s.path(folder+"/.a.mcpipe-old")))
+	testkit.Must(t, os.Rename(s.path(folder+"/a"), s.path(folder+"/.a.mcpipe-old")))
 	s.write(t, folder+"/.a.mcpipe-new/SKILL.md", "new")
 	s.write(t, "project/skills/a/SKILL.md", "now broken, so that no run can write it again")
-	must(t, s.run(nil))
+	testkit.Must(t, s.run(nil))
 	if got := s.names(t, folder) + s.names(t, folder+"/a"); got != "a SKILL.md old.txt " {
 		t.Errorf("the next run left: %s", got)
 	}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 )
 
 // roleVariable makes of the test program one of the programs that the tests start.
@@ -39,23 +41,16 @@ func playing(role string) *Cmd {
 	return cmd
 }
 
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
 func TestAProgramEndsWhenItsParentIsKilled(t *testing.T) {
 	parent := playing("parent")
 	stdout, err := parent.StdoutPipe()
-	must(t, err)
-	must(t, parent.Cmd.Start())
+	testkit.Must(t, err)
+	testkit.Must(t, parent.Cmd.Start())
 	output := bufio.NewReader(stdout)
 	_, err = output.ReadString('\n')
-	must(t, err)
+	testkit.Must(t, err)
 	time.Sleep(500 * time.Millisecond) // the guard starts just after the child
-	must(t, parent.Process.Kill())
+	testkit.Must(t, parent.Process.Kill())
 	if rest, _ := io.ReadAll(output); len(rest) > 0 {
 		t.Errorf("the child %s", rest)
 	}

@@ -12,10 +12,10 @@ import (
 
 func TestArgumentsPassABatchFileUnchanged(t *testing.T) {
 	self, err := os.Executable()
-	must(t, err)
+	testkit.Must(t, err)
 	dir := filepath.Join(t.TempDir(), "Program Files (x86)")
-	must(t, os.Mkdir(dir, 0o755))
-	must(t, os.WriteFile(filepath.Join(dir, "shim.cmd"), []byte("@\""+self+"\" %*\r\n"), 0o644))
+	testkit.Must(t, os.Mkdir(dir, 0o755))
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, "shim.cmd"), []byte("@\""+self+"\" %*\r\n"), 0o644))
 	args := []string{
 		"plain", "", "two words", "postgres://h/db?a=1&sslmode=require", "pkg@^1.2.0", "pkg>=1.2", "a|b", "a<b", "(a)", "a,b;c", "hey!", "!OS!",
 		`{"a": "b&c"}`, `"&"`, `"a\&\" b"c"`, `""`, `C:\dir\`, `C:\a dir\`, "é日本",

@@ -14,18 +14,11 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func write(t *testing.T, path, text string) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	must(t, os.WriteFile(path+".new", []byte(text), 0o644))
-	must(t, os.Rename(path+".new", path))
+	testkit.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	testkit.Must(t, os.WriteFile(path+".new", []byte(text), 0o644))
+	testkit.Must(t, os.Rename(path+".new", path))
 }
 
 func expectChange(t *testing.T, changes <-chan struct{}, what string) {
@@ -40,7 +33,7 @@ func expectChange(t *testing.T, changes <-chan struct{}, what string) {
 // since stops watching before the test's folders are removed.
 func since(t *testing.T, snapshot watch.Snapshot) <-chan struct{} {
 	changes, err := watch.Since(t.Context(), snapshot)
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() {
 		for open := true; open; {
 			_, open = <-changes
@@ -66,7 +59,7 @@ func TestAFileIsFollowedThroughItsLife(t *testing.T) {
 	}
 	t.Run("and its folder's", func(t *testing.T) {
 		testkit.SkipUnderWine(t, "removes no folder that is open")
-		must(t, os.RemoveAll(filepath.Join(dir, "a")))
+		testkit.Must(t, os.RemoveAll(filepath.Join(dir, "a")))
 		expectChange(t, changes, "removing the folder")
 		write(t, path, "back")
 		expectChange(t, changes, "its return")
@@ -79,7 +72,7 @@ func TestABusyNeighbourHoldsUpNothing(t *testing.T) {
 	for _, text := range []string{"first", "second"} {
 		write(t, path, text)
 		for start := time.Now(); time.Since(start) < 200*time.Millisecond; {
-			must(t, os.WriteFile(path+".log", nil, 0o644))
+			testkit.Must(t, os.WriteFile(path+".log", nil, 0o644))
 		}
 		expectChange(t, changes, text)
 	}

@@ -4,7 +4,6 @@ package audit_test
 import (
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -26,16 +25,9 @@ const (
 	password = "c0rrect-" + "h0rse-b4ttery"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func report(t *testing.T, p *testkit.Project, wantCode int, args ...string) (r app.AuditReport) {
 	t.Helper()
-	must(t, json.Unmarshal([]byte(p.Run(wantCode, append([]string{"audit", "--json"}, args...)...).Stdout), &r))
+	testkit.Must(t, json.Unmarshal([]byte(p.Run(wantCode, append([]string{"audit", "--json"}, args...)...).Stdout), &r))
 	return r
 }
 
@@ -69,16 +61,7 @@ func track(t *testing.T, p *testkit.Project, paths ...string) {
 // snapshot holds every file of the project and the home folder.
 func snapshot(t *testing.T, p *testkit.Project) files {
 	t.Helper()
-	all := files{}
-	must(t, filepath.WalkDir(filepath.Dir(p.Dir), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		data, err := os.ReadFile(path)
-		all[path] = string(data)
-		return err
-	}))
-	return all
+	return testkit.Tree(t, filepath.Dir(p.Dir))
 }
 
 func TestOneFaultInManyFilesIsToldOnce(t *testing.T) {
@@ -162,9 +145,9 @@ func TestSecrets(t *testing.T) {
 		".gitignore":         "c.env\n",
 	})
 	track(t, p, ".mcp.json", ".codex/config.toml", "a.env")
-	must(t, os.Chmod(p.Path("b.env"), 0o600))
-	must(t, os.Chmod(p.Path(".cursor/mcp.json"), 0o600))
-	must(t, os.Chmod(p.Path("c.env"), 0o644))
+	testkit.Must(t, os.Chmod(p.Path("b.env"), 0o600))
+	testkit.Must(t, os.Chmod(p.Path(".cursor/mcp.json"), 0o600))
+	testkit.Must(t, os.Chmod(p.Path("c.env"), 0o644))
 	r := report(t, p, 3)
 	wantFindings(t, p, r, "committed-secret hub .mcp.json:3", "committed-secret  .codex/config.toml:1", "committed-secret docs .codex/config.toml:4",
 		"committed-secret a a.env:2", "literal-secret b b.env:1", "literal-secret git .cursor/mcp.json:1", "url-package git .cursor/mcp.json:1")
@@ -236,7 +219,7 @@ func TestIgnore(t *testing.T) {
 func TestRealFilesGiveNoNoise(t *testing.T) {
 	t.Parallel()
 	folders, err := filepath.Glob(filepath.Join(testkit.Corpus(t), "*", "*"))
-	must(t, err)
+	testkit.Must(t, err)
 	p := testkit.NewProject(t, nil)
 	counts := map[string]int{}
 	for _, folder := range folders {

@@ -24,10 +24,10 @@ func schemaFaults(t *testing.T, text string) []gojsonschema.ResultError {
 	entry := reflect.ValueOf(sarif.NewReport).Pointer()
 	file, _ := runtime.FuncForPC(entry).FileLine(entry)
 	source, err := os.ReadFile(filepath.Join(filepath.Dir(file), "schema.go"))
-	must(t, err)
+	testkit.Must(t, err)
 	schema := strings.Split(string(source), "`")[1]
 	result, err := gojsonschema.Validate(gojsonschema.NewStringLoader(schema), gojsonschema.NewStringLoader(text))
-	must(t, err)
+	testkit.Must(t, err)
 	return result.Errors()
 }
 
@@ -38,7 +38,7 @@ func wantSARIF(t *testing.T, text string, wantSuccess bool, want ...string) {
 		t.Fatalf("%v\n%s", faults, text)
 	}
 	log, err := sarif.FromString(text)
-	must(t, err)
+	testkit.Must(t, err)
 	run := log.Runs[0]
 	var got []string
 	for _, result := range run.Results {

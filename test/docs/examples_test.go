@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 )
 
 // runElsewhere holds the commands and sections that compile code, and so are too slow to run here.
@@ -152,7 +154,7 @@ func (w *world) run(line string) string {
 	case words[0] == "cat" && len(words) == 2:
 		return w.toShown(w.Read(words[1]))
 	case words[0] == "mkdir" && len(words) == 2:
-		must(w.t, os.Mkdir(w.Path(words[1]), 0o755))
+		testkit.Must(w.t, os.Mkdir(w.Path(words[1]), 0o755))
 		return ""
 	case words[0] == "cd" && len(words) == 2:
 		w.Dir = w.Path(words[1])
@@ -213,8 +215,8 @@ func (w *world) listen(args []string) string {
 	args[i] = "0"
 	cmd := w.Command(args...)
 	stderr, err := cmd.StderrPipe()
-	must(w.t, err)
-	must(w.t, cmd.Start())
+	testkit.Must(w.t, err)
+	testkit.Must(w.t, cmd.Start())
 	w.t.Cleanup(func() { _ = cmd.Wait() }) // the test's context has killed it by then
 	line, _ := bufio.NewReader(stderr).ReadString('\n')
 	local := regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(line)

@@ -40,7 +40,7 @@ var (
 // pages returns the README and the manual, by their paths in the checkout.
 func pages(t *testing.T) map[string][]section {
 	all := map[string][]section{"README.md": parse(read(t, "README.md"))}
-	must(t, fs.WalkDir(os.DirFS(testkit.Root()), "docs", func(name string, _ fs.DirEntry, err error) error {
+	testkit.Must(t, fs.WalkDir(os.DirFS(testkit.Root()), "docs", func(name string, _ fs.DirEntry, err error) error {
 		if path.Ext(name) == ".md" {
 			all[name] = parse(read(t, name))
 		}
@@ -89,15 +89,8 @@ func prose(page []section) string {
 func read(t *testing.T, name string) string {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(testkit.Root(), name))
-	must(t, err)
+	testkit.Must(t, err)
 	return strings.ReplaceAll(string(data), "\r\n", "\n")
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func TestLinksResolve(t *testing.T) {

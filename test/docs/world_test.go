@@ -90,7 +90,7 @@ func newWorld(t *testing.T) *world {
 // gitFolder returns a folder with git, and no program that the docs might rely on unawares.
 func gitFolder(t *testing.T) string {
 	git, err := exec.LookPath("git")
-	must(t, err)
+	testkit.Must(t, err)
 	if runtime.GOOS == "windows" {
 		return filepath.Dir(git)
 	}
@@ -102,7 +102,7 @@ func gitFolder(t *testing.T) string {
 // installStandIns returns a folder that holds them.
 func installStandIns(t *testing.T) string {
 	self, err := os.Executable()
-	must(t, err)
+	testkit.Must(t, err)
 	dir := t.TempDir()
 	for name := range standIns {
 		testkit.Install(t, self, filepath.Join(dir, name))

@@ -46,7 +46,7 @@ func TestEjectAndUndo(t *testing.T) {
 	}
 	testkit.Contains(t, lost["claude-code db"], "every tool is offered", "the variable TOKEN", "the variable OTHER", "must have DB_URL", "a path of this machine")
 	testkit.Contains(t, lost["vscode hello"], "left out")
-	equal(t, len(lost), 4)
+	testkit.Equal(t, len(lost), 4)
 	p.lacksFile("pipeline.lock.json")
 	testkit.Lacks(t, p.Read(".mcp.json")+p.Read(".vscode/mcp.json"), "mcpipe", "hello", "here")
 	testkit.Contains(t, p.Read(".mcp.json"), `"theirs"`, "${TOKEN}", "${OTHER}", "${DB_URL}", strconv.Quote(p.Path("data")))
@@ -124,7 +124,7 @@ target "codex" { scope = "user" }
 	p.Write("pipeline.hcl", p.Read("pipeline.hcl")+`server "one" { builtin = "example" }`+"\n")
 	said := p.run(0, "run")
 	testkit.Contains(t, said, ".mcp.json: this file "+note, "npx --no-install mcpipe")
-	equal(t, strings.Count(said, note), 1)
+	testkit.Equal(t, strings.Count(said, note), 1)
 	testkit.Contains(t, strings.Join(strings.Fields(p.Read(".mcp.json")), ""), `"command":"npx","args":["--no-install","mcpipe","connect","one"`)
 	testkit.Lacks(t, p.Read("~/.codex/config.toml"), "npx") // it is not started in the project
 

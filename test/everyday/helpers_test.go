@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 )
 
@@ -98,12 +96,5 @@ func (p project) lacksFile(name string) {
 	p.t.Helper()
 	if _, err := os.Stat(p.Path(name)); err == nil {
 		p.t.Errorf("%s exists", name)
-	}
-}
-
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got)\n%s", diff)
 	}
 }

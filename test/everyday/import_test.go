@@ -21,11 +21,11 @@ func TestImport(t *testing.T) {
 
 	before := p.snapshot(p.Dir)
 	testkit.Contains(t, p.run(1, "import", "jira", "cmr"), `no target's file has a hand-added entry "cmr"`)
-	equal(t, p.snapshot(p.Dir), before)
+	testkit.Equal(t, p.snapshot(p.Dir), before)
 
 	p.run(0, "import", "jira")
-	equal(t, p.Read("pipeline.hcl"), team+"\nserver \"jira\" {\n  command = \"jira-mcp\"\n  env     = { SITE = env.SITE }\n}\n")
-	equal(t, p.Read(".cursor/mcp.json"), before[p.Path(".cursor/mcp.json")])
+	testkit.Equal(t, p.Read("pipeline.hcl"), team+"\nserver \"jira\" {\n  command = \"jira-mcp\"\n  env     = { SITE = env.SITE }\n}\n")
+	testkit.Equal(t, p.Read(".cursor/mcp.json"), before[p.Path(".cursor/mcp.json")])
 	said := p.run(0, "import") + p.run(0, "run")
 	testkit.Contains(t, p.Read(".mcpipe/secrets/crm.env"), madeUpKey)
 	testkit.Lacks(t, said+p.Read("pipeline.hcl")+p.Read(".mcp.json"), madeUpKey)

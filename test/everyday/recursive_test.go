@@ -36,8 +36,8 @@ func TestRecursive(t *testing.T) {
 	for _, one := range all.Pipelines {
 		outcomes[filepath.Base(filepath.Dir(one.Pipeline))] = [2]bool{one.Changed, one.Failed}
 	}
-	equal(t, outcomes, map[string][2]bool{"project": {true, false}, "api": {}, "new é": {}, "bad": {false, true}})
-	equal(t, all.Changed && len(all.Diagnostics) > 0, true)
+	testkit.Equal(t, outcomes, map[string][2]bool{"project": {true, false}, "api": {}, "new é": {}, "bad": {false, true}})
+	testkit.Equal(t, all.Changed && len(all.Diagnostics) > 0, true)
 	testkit.Contains(t, p.run(1, "run", "--recursive"), "packages/bad/pipeline.hcl:1", "4 pipelines: 1 failed, 1 changed, 2 up to date.")
 
 	p.run(2, "run", "--recursive", "pipeline.hcl")

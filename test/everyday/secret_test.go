@@ -43,8 +43,8 @@ func (p project) wantServed(value string) {
 	if err := json.NewDecoder(strings.NewReader(p.Read("~/logs/notes"))).Decode(&got); err != nil {
 		p.t.Fatal(err)
 	}
-	equal(p.t, filepath.Clean(got.Args[0]), p.Path("~/notes"))
-	equal(p.t, slices.Contains(got.Env, "NOTES="+value), true)
+	testkit.Equal(p.t, filepath.Clean(got.Args[0]), p.Path("~/notes"))
+	testkit.Equal(p.t, slices.Contains(got.Env, "NOTES="+value), true)
 	p.Write("~/logs/notes", "")
 }
 
@@ -65,7 +65,7 @@ func TestOnePipelineServesTwoHomes(t *testing.T) {
 	testkit.Contains(t, server.run(1, "connect", "-g", "notes"), "pipeline.hcl:1", "is not set", "mcpipe secret set notes")
 	testkit.Contains(t, server.pipe("plain words é\r\n", 0, "secret", "set", "notes"), "secrets.json")
 	server.wantServed("plain words é")
-	equal(t, server.holders("plain words"), []string{"secrets.json"})
+	testkit.Equal(t, server.holders("plain words"), []string{"secrets.json"})
 
 	desktop.StartKeyring()
 	const lock = "~/.config/mcpipe/pipeline.lock.json"
@@ -75,14 +75,14 @@ func TestOnePipelineServesTwoHomes(t *testing.T) {
 	testkit.Contains(t, desktop.pipe(long, 0, "secret", "set", "notes"), "in the keyring")
 	desktop.run(0, "run", "-g")
 	desktop.wantServed(long)
-	equal(t, desktop.holders("other words"), nil)
-	equal(t, desktop.Read(lock), server.Read(lock))
+	testkit.Equal(t, desktop.holders("other words"), nil)
+	testkit.Equal(t, desktop.Read(lock), server.Read(lock))
 	testkit.Contains(t, desktop.Read("~/.codex/config.toml"), `"DBUS_SESSION_BUS_ADDRESS"`)
 	testkit.Contains(t, desktop.run(0, "secret", "list"), "notes  the keyring")
 
-	equal(t, desktop.KeyringItems(), 4) // the long value's, and none of the old one
+	testkit.Equal(t, desktop.KeyringItems(), 4) // the long value's, and none of the old one
 	desktop.run(0, "secret", "remove", "notes")
-	equal(t, desktop.KeyringItems(), 0)
+	testkit.Equal(t, desktop.KeyringItems(), 0)
 }
 
 func TestALockedKeyringChangesNothing(t *testing.T) {
@@ -104,7 +104,7 @@ func TestALockedKeyringChangesNothing(t *testing.T) {
 	p.Write(".mcp.json", `{"mcpServers": {"crm": {"command": "crm-mcp", "env": {"API_KEY": "`+madeUpKey+`"}}}}`)
 	testkit.Contains(t, p.run(1, "init", "--keyring"), "Unlock the keyring")
 	p.lacksFile("pipeline.hcl")
-	equal(t, p.Read(stored), before)
+	testkit.Equal(t, p.Read(stored), before)
 }
 
 func TestABusWithoutAKeyringMeansTheFile(t *testing.T) {

@@ -40,8 +40,8 @@ func TestSwitchingForTheTeam(t *testing.T) {
 		Edit    struct{ Servers []string }
 	}
 	p.decode(&result, 0, "enable", "notes", "docs", "db")
-	equal(t, result.Edit.Servers, []string{"db", "docs", "notes"})
-	equal(t, result.Changed, true)
+	testkit.Equal(t, result.Edit.Servers, []string{"db", "docs", "notes"})
+	testkit.Equal(t, result.Changed, true)
 	p.wantClean()
 }
 
@@ -63,7 +63,7 @@ func TestSwitchingForOneself(t *testing.T) {
 	for _, server := range list.Servers {
 		enabled[server.Name] = server.Enabled
 	}
-	equal(t, enabled, map[string]bool{"db": false, "docs": true, "mine": true, "notes": false})
+	testkit.Equal(t, enabled, map[string]bool{"db": false, "docs": true, "mine": true, "notes": false})
 
 	testkit.Contains(t, p.run(0, "enable", "db"), "Already on: db", "still overrules")
 	testkit.Contains(t, p.run(1, "disable", "mine"), "add --local")
@@ -115,11 +115,11 @@ func TestFmt(t *testing.T) {
 	testkit.Contains(t, p.run(3, "fmt", "--check"), "pipeline.hcl\npipeline.local.hcl\n")
 	p.wantClean()
 	p.run(0, "fmt")
-	equal(t, p.Read("pipeline.hcl"), windows("server \"a\" {\n  command = \"a\" # why\n  args    = [\"x\", \"y\"]\n}\n"))
-	equal(t, p.Read("pipeline.local.hcl"), "override \"a\" { enabled = false }\n")
-	equal(t, p.run(0, "fmt", "--check"), "")
+	testkit.Equal(t, p.Read("pipeline.hcl"), windows("server \"a\" {\n  command = \"a\" # why\n  args    = [\"x\", \"y\"]\n}\n"))
+	testkit.Equal(t, p.Read("pipeline.local.hcl"), "override \"a\" { enabled = false }\n")
+	testkit.Equal(t, p.run(0, "fmt", "--check"), "")
 
 	p.Write("pipeline.hcl", "server  \"a\" {\n")
 	testkit.Contains(t, p.run(1, "fmt"), "pipeline.hcl:1")
-	equal(t, p.Read("pipeline.hcl"), "server  \"a\" {\n")
+	testkit.Equal(t, p.Read("pipeline.hcl"), "server  \"a\" {\n")
 }

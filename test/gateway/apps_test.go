@@ -46,7 +46,7 @@ func visibilities(t *testing.T, list string) string {
 			}
 		}
 	}
-	check(t, json.Unmarshal([]byte(list), &response))
+	testkit.Must(t, json.Unmarshal([]byte(list), &response))
 	var all []string
 	for _, tool := range response.Result.Tools {
 		all = append(all, fmt.Sprint(tool.Name, tool.Meta.UI.Visibility))

@@ -58,17 +58,17 @@ func handshake(b *testing.B, call caller) caller {
 
 func startStdio(b *testing.B, cmd *exec.Cmd) (call caller, stop func()) {
 	stdin, err := cmd.StdinPipe()
-	check(b, err)
+	testkit.Must(b, err)
 	stdout, err := cmd.StdoutPipe()
-	check(b, err)
-	check(b, cmd.Start())
+	testkit.Must(b, err)
+	testkit.Must(b, cmd.Start())
 	lines := bufio.NewReader(stdout)
 	return handshake(b, func(message string) (line []byte) {
 		_, err := io.WriteString(stdin, message+"\n")
 		for err == nil && strings.Contains(message, `"id"`) && !bytes.Contains(line, []byte(`"id"`)) {
 			line, err = lines.ReadBytes('\n')
 		}
-		check(b, err)
+		testkit.Must(b, err)
 		return line
 	}), func() { _ = stdin.Close(); _ = cmd.Wait() }
 }
@@ -83,16 +83,16 @@ func overPost(b *testing.B, url string) caller {
 	header := http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
 	return handshake(b, func(message string) []byte {
 		request, err := http.NewRequestWithContext(b.Context(), http.MethodPost, url, strings.NewReader(message))
-		check(b, err)
+		testkit.Must(b, err)
 		request.Header = header
 		response, err := http.DefaultClient.Do(request)
-		check(b, err)
+		testkit.Must(b, err)
 		defer response.Body.Close()
 		if id := response.Header.Get("Mcp-Session-Id"); id != "" {
 			header.Set("Mcp-Session-Id", id)
 		}
 		body, err := io.ReadAll(response.Body)
-		check(b, err)
+		testkit.Must(b, err)
 		return body
 	})
 }
@@ -114,9 +114,9 @@ func medianMillis(times []time.Duration) float64 {
 
 func residentMiB(b *testing.B, cmd *exec.Cmd) float64 {
 	output, err := exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(cmd.Process.Pid)).Output()
-	check(b, err)
+	testkit.Must(b, err)
 	kib, err := strconv.ParseFloat(strings.TrimSpace(string(output)), 64)
-	check(b, err)
+	testkit.Must(b, err)
 	return kib / 1024
 }
 
@@ -205,7 +205,7 @@ func Benchmark200Clients(b *testing.B) {
 				return nil
 			})
 		}
-		check(b, group.Wait())
+		testkit.Must(b, group.Wait())
 	}
 	b.ReportMetric(float64(b.N*len(clients)*callsEach)/b.Elapsed().Seconds(), "calls/s")
 	b.ReportMetric(residentMiB(b, gateway.Cmd), "resident-MiB")
@@ -239,19 +239,19 @@ func BenchmarkSearchTokens(b *testing.B) {
 		c = dial(b, gateway.stdio(), oldRevision)
 		eventually(b, "the servers", func() bool { return strings.Count(gateway.log.String(), "connected") >= len(blocks) })
 		for tool, err := range c.Tools(b.Context(), nil) {
-			check(b, err)
+			testkit.Must(b, err)
 			data, err := json.Marshal([]any{tool.Name, tool.Description, tool.InputSchema})
-			check(b, err)
+			testkit.Must(b, err)
 			count, tokens = count+1, tokens+float64(probe.EstimateTokens(data))
 		}
 		return c, count, tokens
 	}
 	for b.Loop() {
 		c, count, all := measure("serve")
-		check(b, c.Close())
+		testkit.Must(b, c.Close())
 		c, _, search := measure("serve", "--search")
 		found, err := c.CallTool(b.Context(), &mcp.CallToolParams{Name: "find_tools", Arguments: map[string]string{"query": "sum of two numbers"}})
-		check(b, err)
+		testkit.Must(b, err)
 		testkit.Contains(b, textOf(found), "get-sum")
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(count, "tools")

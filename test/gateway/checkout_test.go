@@ -46,7 +46,7 @@ func from(p *testkit.Project, dir string, env ...string) *testkit.Project {
 
 func pipelineID(t *testing.T, p *testkit.Project) string {
 	var lock struct{ ID string }
-	check(t, json.Unmarshal([]byte(p.Read("pipeline.lock.json")), &lock))
+	testkit.Must(t, json.Unmarshal([]byte(p.Read("pipeline.lock.json")), &lock))
 	return lock.ID
 }
 
@@ -68,14 +68,14 @@ func TestBridgeServesTheCheckoutThatIsOpen(t *testing.T) {
 	bridgeSays(t, from(first, first.Home, "WORKSPACE_FOLDER_PATHS="+first.Dir, "CLAUDE_PROJECT_DIR="+second.Dir), id, "has them all open")
 	bridgeSays(t, outside, id, "does not say which one", first.Dir, second.Dir, `paths = "absolute"`)
 
-	check(t, os.RemoveAll(second.Dir))
+	testkit.Must(t, os.RemoveAll(second.Dir))
 	bridgeSays(t, outside, id, "db-of-first")
 }
 
 func TestBridgeFindsAPipelineInAnotherFolderOfTheRepository(t *testing.T) {
 	first, _, id := checkouts(t)
 	top := t.TempDir()
-	check(t, os.Mkdir(filepath.Join(top, ".git"), 0o755))
+	testkit.Must(t, os.Mkdir(filepath.Join(top, ".git"), 0o755))
 	copyOf(first, filepath.Join(top, "tools"), "tools").Run(0, "run")
 	bridgeSays(t, from(first, top), id, "db-of-tools")
 }
@@ -89,7 +89,7 @@ func TestDamagedCheckoutIsNotReplacedByAnother(t *testing.T) {
 			p.Write("pipeline.lock.json", damaged)
 			bridgeSays(t, p, id, "pipeline.lock.json", "damaged")
 		}
-		check(t, os.Remove(p.Path("pipeline.lock.json")))
+		testkit.Must(t, os.Remove(p.Path("pipeline.lock.json")))
 		bridgeSays(t, p, id, "has no lock file")
 	}
 }
@@ -130,15 +130,15 @@ func TestBridgeAsksForTheClientsRoots(t *testing.T) {
 	// The clone was never run, and still comes before the one checkout that this machine knows.
 	for _, revision := range []string{oldRevision, newRevision} {
 		session, err := open(revision, connect, second.Dir)
-		check(t, err)
+		testkit.Must(t, err)
 		equal(t, session.InitializeResult().ServerInfo.Name, "second")
-		check(t, session.Close())
+		testkit.Must(t, session.Close())
 	}
 
 	session, err := open(oldRevision, []string{"serve"}, first.Dir)
-	check(t, err)
+	testkit.Must(t, err)
 	awaitJournal(t, first, "db", "start")
-	check(t, session.Close())
+	testkit.Must(t, session.Close())
 
 	_, err = open(oldRevision, connect, first.Dir, second.Dir)
 	testkit.Contains(t, fmt.Sprint(err), "has them all open")
@@ -153,7 +153,7 @@ func TestFreshCloneFetchesTheLockedCommit(t *testing.T) {
 	}
 	repository := sourcetest.NewRepository(t, plugin("db-of-locked"))
 	git, err := exec.LookPath("git")
-	check(t, err)
+	testkit.Must(t, err)
 	backend := &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + repository.Dir, "GIT_HTTP_EXPORT_ALL=1"}}
 	var requests atomic.Int32
 	host := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

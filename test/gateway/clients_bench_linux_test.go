@@ -80,7 +80,7 @@ func (s setup) open(b *testing.B, serverOf func(client int) int) (listed time.Du
 			listing.Go(e.list)
 		}
 	}
-	check(b, listing.Wait())
+	testkit.Must(b, listing.Wait())
 	listed = time.Since(began)
 
 	for i, entries := range clients {
@@ -94,19 +94,19 @@ func (s setup) open(b *testing.B, serverOf func(client int) int) (listed time.Du
 			to, tool = entries[serverOf(i)], "read_graph"
 		}
 		answer, err := to.ask(fmt.Sprintf(`{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":%q,"arguments":{}}}`, tool))
-		check(b, err)
+		testkit.Must(b, err)
 		testkit.Contains(b, string(answer), "entities")
 	}
 	pids := descendants(b, os.Getpid())
 	mib = proportionalMiB(b, pids)
 	for _, entries := range clients {
 		for _, e := range entries {
-			check(b, e.in.Close())
+			testkit.Must(b, e.in.Close())
 		}
 	}
 	for _, entries := range clients {
 		for _, e := range entries {
-			check(b, e.Wait())
+			testkit.Must(b, e.Wait())
 		}
 	}
 	testkit.WantEnded(b, pids...)
@@ -115,12 +115,12 @@ func (s setup) open(b *testing.B, serverOf func(client int) int) (listed time.Du
 
 func descendants(b *testing.B, parent int) (pids []string) {
 	lists, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", parent))
-	check(b, err)
+	testkit.Must(b, err)
 	for _, list := range lists {
 		children, _ := os.ReadFile(list) // A thread may have ended.
 		for child := range strings.FieldsSeq(string(children)) {
 			pid, err := strconv.Atoi(child)
-			check(b, err)
+			testkit.Must(b, err)
 			pids = append(append(pids, child), descendants(b, pid)...)
 		}
 	}
@@ -134,9 +134,9 @@ func proportionalMiB(b *testing.B, pids []string) (mib float64) {
 	}
 	for _, pid := range pids {
 		rollup, err := os.ReadFile("/proc/" + pid + "/smaps_rollup")
-		check(b, err)
+		testkit.Must(b, err)
 		kib, err := strconv.ParseFloat(string(regexp.MustCompile(`(?m)^Pss: +(\d+)`).FindSubmatch(rollup)[1]), 64)
-		check(b, err)
+		testkit.Must(b, err)
 		mib += kib / 1024
 	}
 	return mib

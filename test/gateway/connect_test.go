@@ -18,7 +18,7 @@ func entryArgs(t *testing.T, p *testkit.Project, file string) []string {
 	var config struct {
 		MCPServers map[string]struct{ Args []string }
 	}
-	check(t, json.Unmarshal([]byte(p.Read(file)), &config))
+	testkit.Must(t, json.Unmarshal([]byte(p.Read(file)), &config))
 	equal(t, len(config.MCPServers), 1)
 	for _, entry := range config.MCPServers {
 		return entry.Args

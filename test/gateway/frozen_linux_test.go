@@ -16,7 +16,7 @@ import (
 
 // freeze suspends a process, as Ctrl-Z does, and returns the function that lets it go on.
 func freeze(t *testing.T, pid int) (thaw func()) {
-	check(t, syscall.Kill(pid, syscall.SIGSTOP))
+	testkit.Must(t, syscall.Kill(pid, syscall.SIGSTOP))
 	thaw = func() { _ = syscall.Kill(pid, syscall.SIGCONT) }
 	t.Cleanup(thaw)
 	return thaw
@@ -38,7 +38,7 @@ func TestAFrozenClientDoesNotHoldUpTheOthers(t *testing.T) {
 	p, _ := sharedProject(t, stdioServer(t, "s", shared))
 	bridge := command(t, p, "connect", "s")
 	frozen, other := dial(t, bridge.stdio(), oldRevision), connectTo(t, p)
-	check(t, frozen.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "test://s/note"}))
+	testkit.Must(t, frozen.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "test://s/note"}))
 	thaw := freeze(t, bridge.Process.Pid)
 	// Each update takes room in the frozen client's socket, until the holder gives up on it.
 	eventually(t, "the frozen client to be dropped", func() bool {

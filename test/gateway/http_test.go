@@ -34,16 +34,16 @@ func TestClientsOfOneConnectionAreKeptApart(t *testing.T) {
 			ann.wantLogs()
 			bob.wantLogs()
 
-			check(t, ann.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "test://s/note"}))
+			testkit.Must(t, ann.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "test://s/note"}))
 			eventually(t, "an update", func() bool { bob.call("s__touch", ""); return strings.Contains(ann.heard.String(), "updated") })
 			_, err := together(t.Context(), ann, bob, "s__meet_and_report")
-			check(t, err)
+			testkit.Must(t, err)
 			ann.heard.await(t, "progress token for-ann")
 			bob.heard.await(t, "progress token for-bob")
 
 			answers, err := together(t.Context(), ann, bob, "s__meet_and_ask")
 			if revisions[1] == newRevision {
-				check(t, err)
+				testkit.Must(t, err)
 				testkit.Contains(t, answers[0], "form of ann", "model of ann", "file:///ann")
 				testkit.Contains(t, answers[1], "form of bob", "model of bob", "file:///bob")
 			} else {
@@ -74,7 +74,7 @@ func TestAnOlderClientThatTakesQuestionsGetsItsOwnConnection(t *testing.T) {
 	equal(t, journal(p, "unused", "start"), 1)
 
 	pid := ann.call("s__pid", "")
-	check(t, ann.Close())
+	testkit.Must(t, ann.Close())
 	testkit.WantEnded(t, pid)
 }
 
@@ -109,17 +109,17 @@ func TestACancelledCallsMessagesReachNoOtherClient(t *testing.T) {
 func send(t *testing.T, method, url, body string, headers ...string) string {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
-	check(t, err)
+	testkit.Must(t, err)
 	request.Header.Set("Content-Type", "application/json")
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	request.Host = request.Header.Get("Host")
 	response, err := http.DefaultClient.Do(request)
-	check(t, err)
+	testkit.Must(t, err)
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	check(t, err)
+	testkit.Must(t, err)
 	return response.Status + " " + string(answer)
 }
 
@@ -206,10 +206,10 @@ func TestAStopLetsCallsFinish(t *testing.T) {
 	var call errgroup.Group
 	call.Go(func() error { _, err := c.try(t.Context(), "remote__meet_and_report", ""); return err })
 	awaitJournal(t, p, "remote", "meet")
-	check(t, testkit.Interrupt(gateway.Cmd))
+	testkit.Must(t, testkit.Interrupt(gateway.Cmd))
 	gateway.log.await(t, "Stopping")
 	dial(t, overHTTP(behind), oldRevision).call("meet_and_report", "")
-	check(t, call.Wait())
-	check(t, gateway.Wait())
+	testkit.Must(t, call.Wait())
+	testkit.Must(t, gateway.Wait())
 	testkit.WantEnded(t, pid)
 }

@@ -13,7 +13,7 @@ import (
 // save replaces a file at once, so that no watcher sees it empty.
 func save(tb testing.TB, p *testkit.Project, name, text string) {
 	p.Write(name+"~", text)
-	check(tb, os.Rename(p.Path(name+"~"), p.Path(name)))
+	testkit.Must(tb, os.Rename(p.Path(name+"~"), p.Path(name)))
 }
 
 func TestServeFollowsEveryLayer(t *testing.T) {

@@ -63,7 +63,7 @@ func filesBelow(t *testing.T, home, pattern string) []string {
 	for range 5 {
 		home = filepath.Join(home, "*")
 		matches, err := filepath.Glob(filepath.Join(home, pattern))
-		check(t, err)
+		testkit.Must(t, err)
 		found = append(found, matches...)
 	}
 	return found
@@ -74,9 +74,9 @@ func rewriteListings(t *testing.T, p *testkit.Project, old, replacement string) 
 	t.Helper()
 	for _, path := range listingFiles(t, p) {
 		data, err := os.ReadFile(path)
-		check(t, err)
+		testkit.Must(t, err)
 		testkit.Contains(t, string(data), old)
-		check(t, os.WriteFile(path, []byte(strings.ReplaceAll(string(data), old, replacement)), 0o600))
+		testkit.Must(t, os.WriteFile(path, []byte(strings.ReplaceAll(string(data), old, replacement)), 0o600))
 	}
 }
 
@@ -89,18 +89,18 @@ func TestALazyServerIsListedWithoutAProcess(t *testing.T) {
 			equal(t, slices.Contains(c.tools(), w.prefix+"echo"), true)
 			equal(t, slices.Contains(c.tools(), w.prefix+"crash"), false)
 			prompts, err := c.ListPrompts(t.Context(), nil)
-			check(t, err)
+			testkit.Must(t, err)
 			resources, err := c.ListResources(t.Context(), nil)
-			check(t, err)
+			testkit.Must(t, err)
 			templates, err := c.ListResourceTemplates(t.Context(), nil)
-			check(t, err)
+			testkit.Must(t, err)
 			equal(t, len(prompts.Prompts)+len(resources.Resources)+len(templates.ResourceTemplates), 3)
 			c.wantLogs()
 			equal(t, journal(p, "s", "start"), 0)
 
 			testkit.Contains(t, c.call(w.prefix+"ask", "name?"), "form of ann")
 			pid := c.call(w.prefix+"pid", "")
-			check(t, c.Close())
+			testkit.Must(t, c.Close())
 			testkit.Lacks(t, c.heard.String(), "tools changed")
 			testkit.WantEnded(t, pid)
 			p.Write("s.journal", "")
@@ -118,7 +118,7 @@ func TestWithNothingRememberedALazyServerStartsAtOnce(t *testing.T) {
 			c := dialAs(t, command(t, p, w.args...).stdio(), oldRevision, asker)
 			c.awaitTool(w.prefix + "echo")
 			eventually(t, "the listing's file", func() bool { return len(listingFiles(t, p)) == files })
-			check(t, c.Close())
+			testkit.Must(t, c.Close())
 			return journal(p, "s", "start")
 		}
 		equal(t, starts("a", "", 1), 1)
@@ -164,8 +164,8 @@ func TestADamagedListingStartsTheServer(t *testing.T) {
 	p := probed(t, newProject(t, stdioServer(t, "s", lazy)))
 	path := listingFiles(t, p)[0]
 	whole, err := os.ReadFile(path)
-	check(t, err)
-	check(t, os.WriteFile(path, whole[:len(whole)/2], 0o600))
+	testkit.Must(t, err)
+	testkit.Must(t, os.WriteFile(path, whole[:len(whole)/2], 0o600))
 	bridge := command(t, p, "connect", "s")
 	c := dial(t, bridge.stdio(), oldRevision)
 	equal(t, slices.Contains(c.tools(), "echo"), true)
@@ -182,7 +182,7 @@ func TestALazyServerThatFailsAtItsFirstCall(t *testing.T) {
 		equal(t, journal(p, "s", "start"), 1)
 		equal(t, slices.Contains(c.tools(), w.prefix+"echo"), true)
 
-		check(t, os.Remove(p.Path("broken")))
+		testkit.Must(t, os.Remove(p.Path("broken")))
 		testkit.Contains(t, c.refused(w.prefix+"crash"), "not repeated")
 		equal(t, c.call(w.prefix+"echo", "back"), "back")
 		equal(t, journal(p, "s", "crash"), 1)
@@ -196,7 +196,7 @@ func TestALazyServersStartIsNoPartOfItsTimeout(t *testing.T) {
 	p := newProject(t, stdioServer(t, "s", fmt.Sprintf("%s\ntimeout = %q", lazy, timeout), "-gate", "gate"))
 	p.Write("gate", "")
 	c := connectTo(t, probed(t, p))
-	check(t, os.Remove(p.Path("gate")))
+	testkit.Must(t, os.Remove(p.Path("gate")))
 	defer time.AfterFunc(timeout+timeout/5, func() { p.Write("gate", "") }).Stop()
 	equal(t, c.call("echo", "late"), "late")
 }
@@ -235,9 +235,9 @@ func TestAnIdleServerStopsButNotWhileItIsInUse(t *testing.T) {
 		cancel()
 		testkit.WantEnded(t, pid)
 
-		check(t, c.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "test://s/note"}))
+		testkit.Must(t, c.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "test://s/note"}))
 		pid = staysUp()
-		check(t, c.Unsubscribe(t.Context(), &mcp.UnsubscribeParams{URI: "test://s/note"}))
+		testkit.Must(t, c.Unsubscribe(t.Context(), &mcp.UnsubscribeParams{URI: "test://s/note"}))
 		testkit.WantEnded(t, pid)
 	})
 }

@@ -39,15 +39,15 @@ func TestStdioLimitsRefuseUnderAMemoryCap(t *testing.T) {
 func TestHTTPLimitsRefuseUnderAMemoryCap(t *testing.T) {
 	url := capped(t, newProject(t), "serve", "--http", "127.0.0.1:0").listen(t)
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, testkit.Endless(" "))
-	check(t, err)
+	testkit.Must(t, err)
 	request.Header.Set("Content-Type", "application/json")
 	// An http.Client might report its failed write in place of the answer.
 	conn, err := net.Dial("tcp", request.Host)
-	check(t, err)
+	testkit.Must(t, err)
 	defer conn.Close()
 	go request.Write(conn) //nolint:errcheck // It ends when the gateway hangs up.
 	response, err := http.ReadResponse(bufio.NewReader(conn), request)
-	check(t, err)
+	testkit.Must(t, err)
 	defer response.Body.Close()
 	answer, _ := io.ReadAll(response.Body)
 	testkit.Contains(t, response.Status+string(answer), "413", "limit of 32 MiB")

@@ -40,25 +40,18 @@ func remoteServer(tb testing.TB, p *testkit.Project, name string, args ...string
 	tb.Helper()
 	cmd := exec.Command(fixture(tb), append([]string{"-name", name, "-journal", p.Path(name + ".journal")}, args...)...)
 	stdin, err := cmd.StdinPipe()
-	check(tb, err)
+	testkit.Must(tb, err)
 	stdout, err := cmd.StdoutPipe()
-	check(tb, err)
-	check(tb, cmd.Start())
+	testkit.Must(tb, err)
+	testkit.Must(tb, cmd.Start())
 	tb.Cleanup(func() { _ = stdin.Close(); _ = cmd.Wait() })
 	url, err := bufio.NewReader(stdout).ReadString('\n')
-	check(tb, err)
+	testkit.Must(tb, err)
 	return strings.TrimSpace(url)
 }
 
 func newProject(tb testing.TB, blocks ...string) *testkit.Project {
 	return testkit.NewProject(tb, map[string]string{"pipeline.hcl": strings.Join(blocks, "")})
-}
-
-func check(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }
 
 func eventually(tb testing.TB, what string, holds func() bool) {
@@ -142,7 +135,7 @@ func serveHTTP(tb testing.TB, p *testkit.Project, args ...string) (process, stri
 
 func (p process) listen(tb testing.TB) (url string) {
 	tb.Helper()
-	check(tb, testkit.Interruptible(p.Cmd).Start())
+	testkit.Must(tb, testkit.Interruptible(p.Cmd).Start())
 	tb.Cleanup(func() {
 		if testkit.Interrupt(p.Cmd) != nil {
 			_ = p.Process.Kill()
@@ -197,7 +190,7 @@ func dialAs(tb testing.TB, transport mcp.Transport, revision, name string) *clie
 	c.owner.AddRoots(&mcp.Root{URI: "file:///" + name})
 	var err error
 	c.ClientSession, err = c.owner.Connect(tb.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: revision})
-	check(tb, err)
+	testkit.Must(tb, err)
 	tb.Cleanup(func() { _ = c.Close() })
 	if got := c.InitializeResult().ProtocolVersion; got != revision {
 		tb.Fatalf("the revision is %s, want %s", got, revision)
@@ -226,7 +219,7 @@ func textOf(result *mcp.CallToolResult) string { return result.Content[0].(*mcp.
 func (c *client) call(tool, text string) string {
 	c.tb.Helper()
 	answer, err := c.try(c.tb.Context(), tool, text)
-	check(c.tb, err)
+	testkit.Must(c.tb, err)
 	return answer
 }
 
@@ -242,7 +235,7 @@ func (c *client) refused(tool string) string {
 
 func (c *client) wantLogs() {
 	if c.InitializeResult().ProtocolVersion != newRevision {
-		check(c.tb, c.SetLoggingLevel(c.tb.Context(), &mcp.SetLoggingLevelParams{Level: "warning"}))
+		testkit.Must(c.tb, c.SetLoggingLevel(c.tb.Context(), &mcp.SetLoggingLevelParams{Level: "warning"}))
 	}
 }
 
@@ -250,7 +243,7 @@ func (c *client) tools() []string {
 	c.tb.Helper()
 	var names []string
 	for tool, err := range c.Tools(c.tb.Context(), nil) {
-		check(c.tb, err)
+		testkit.Must(c.tb, err)
 		names = append(names, tool.Name)
 	}
 	return names

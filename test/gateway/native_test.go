@@ -267,6 +267,6 @@ func TestAKilledGatewayLeavesNoServerBehindAShell(t *testing.T) {
 	w := startWire(t, gateway, oldRevision, `{}`)
 	w.listWith("tools/list", "s__echo")
 	pid := regexp.MustCompile(`"text":"(\d+)"`).FindStringSubmatch(w.call("s__echo"))[1]
-	check(t, gateway.Process.Kill())
+	testkit.Must(t, gateway.Process.Kill())
 	testkit.WantEnded(t, pid)
 }

@@ -71,17 +71,17 @@ func checkTools(t *testing.T, p *testkit.Project, c *client, prefix string) {
 
 func checkPrompts(t *testing.T, c *client, prefix string) {
 	listed, err := c.ListPrompts(t.Context(), nil)
-	check(t, err)
+	testkit.Must(t, err)
 	equal(t, listed.Prompts[0].Name, prefix+"greet")
 	prompt, err := c.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: prefix + "greet"})
-	check(t, err)
+	testkit.Must(t, err)
 	equal(t, prompt.Messages[0].Content.(*mcp.TextContent).Text, "hello from s")
 	for want, ref := range map[string]*mcp.CompleteReference{
 		"s greet":               {Type: "ref/prompt", Name: prefix + "greet"},
 		"s test://s/items/{id}": {Type: "ref/resource", URI: "test://s/items/{id}"},
 	} {
 		completed, err := c.Complete(t.Context(), &mcp.CompleteParams{Ref: ref, Argument: mcp.CompleteParamsArgument{Name: "id"}})
-		check(t, err)
+		testkit.Must(t, err)
 		equal(t, strings.Join(completed.Completion.Values, ""), want)
 	}
 }
@@ -89,23 +89,23 @@ func checkPrompts(t *testing.T, c *client, prefix string) {
 func checkResources(t *testing.T, p *testkit.Project, c *client, prefix string) {
 	const note = "test://s/note"
 	listed, err := c.ListResources(t.Context(), nil)
-	check(t, err)
+	testkit.Must(t, err)
 	equal(t, listed.Resources[0].URI, note)
 	equal(t, c.read("test://s/items/7"), "read by s")
 
-	check(t, c.Subscribe(t.Context(), &mcp.SubscribeParams{URI: note}))
+	testkit.Must(t, c.Subscribe(t.Context(), &mcp.SubscribeParams{URI: note}))
 	eventually(t, "an update", func() bool {
 		c.call(prefix+"touch", "")
 		return strings.Contains(c.heard.String(), "updated "+note)
 	})
-	check(t, c.Unsubscribe(t.Context(), &mcp.UnsubscribeParams{URI: note}))
+	testkit.Must(t, c.Unsubscribe(t.Context(), &mcp.UnsubscribeParams{URI: note}))
 	awaitJournal(t, p, "s", "unsubscribe")
 }
 
 func (c *client) read(uri string) string {
 	c.tb.Helper()
 	result, err := c.ReadResource(c.tb.Context(), &mcp.ReadResourceParams{URI: uri})
-	check(c.tb, err)
+	testkit.Must(c.tb, err)
 	return result.Contents[0].Text
 }
 
@@ -115,7 +115,7 @@ func pipe(t *testing.T, cmd process, lines ...string) string {
 	cmd.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":"i","method":"initialize","params":{"protocolVersion":"2025-03-26","capabilities":{}}}` +
 		"\r\n" + `{"jsonrpc":"2.0","method":"notifications/initialized"}` + "\n\n" + strings.Join(lines, "\n"))
 	output, err := cmd.Output()
-	check(t, err)
+	testkit.Must(t, err)
 	return string(output)
 }
 

@@ -33,7 +33,7 @@ func TestServeRoutesAmongServers(t *testing.T) {
 	awaitJournal(t, p, "b", "roots changed")
 
 	pids := []string{c.call("a__pid", ""), c.call("b__pid", "")}
-	check(t, c.Close())
+	testkit.Must(t, c.Close())
 	testkit.WantEnded(t, pids...)
 }
 
@@ -60,7 +60,7 @@ func TestACrashedServerIsRestartedAndTheCallIsNotRepeated(t *testing.T) {
 	gateway := command(t, p, "serve")
 	c := dial(t, gateway.stdio(), oldRevision)
 	c.awaitTool("s__echo")
-	check(t, c.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "test://s/note"}))
+	testkit.Must(t, c.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "test://s/note"}))
 	for range 3 {
 		before := c.call("s__pid", "")
 		testkit.Contains(t, c.refused("s__crash"), "was not repeated")
@@ -97,7 +97,7 @@ func TestAChangedPipelineIsPickedUp(t *testing.T) {
 
 	// By a rename, since a slow machine may leave the file empty for longer than the watcher waits.
 	p.Write("next.hcl", stdioServer(t, "kept", `exclude_tools = ["echo"]`)+stdioServer(t, "changed", `env = { WORD = "new" }`)+`source "vscode" {}`)
-	check(t, os.Rename(p.Path("next.hcl"), p.Path("pipeline.hcl")))
+	testkit.Must(t, os.Rename(p.Path("next.hcl"), p.Path("pipeline.hcl")))
 	p.Write(".vscode/mcp.json", fmt.Sprintf(`{"servers": {"added": {"command": %q}}}`, fixture(t)))
 	c.awaitTool("added__echo")
 	testkit.WantEnded(t, gonePID)
@@ -217,7 +217,7 @@ func TestLogsHoldNoArgumentsOrSecrets(t *testing.T) {
 		if prefix != "" {
 			gateway.log.await(t, "the server is down")
 		}
-		check(t, c.Close())
+		testkit.Must(t, c.Close())
 		testkit.Contains(t, gateway.log.String(), "tool=report")
 		testkit.Lacks(t, gateway.log.String(), "private-argument", "hush-hush-value")
 	})
@@ -230,7 +230,7 @@ func TestSearchOffersTwoTools(t *testing.T) {
 	equal(t, strings.Join(c.tools(), " "), "find_tools call_tool")
 	run := func(tool string, arguments map[string]any) string {
 		result, err := c.CallTool(t.Context(), &mcp.CallToolParams{Name: tool, Arguments: arguments})
-		check(t, err)
+		testkit.Must(t, err)
 		return textOf(result)
 	}
 	eventually(t, "the server", func() bool { return strings.Contains(run("find_tools", nil), "s__echo\n") })
@@ -251,7 +251,7 @@ func TestAGatewayTargetServesOnlyItsServers(t *testing.T) {
 		"target \"cursor\" { gateway = true }\ntarget \"vscode\" {}\n")
 	p.Run(0, "run")
 	gateway := command(t, p, entryArgs(t, p, ".cursor/mcp.json")...)
-	check(t, os.Mkdir(p.Path("below"), 0o755))
+	testkit.Must(t, os.Mkdir(p.Path("below"), 0o755))
 	gateway.Dir = p.Path("below")
 	c := dial(t, gateway.stdio(), oldRevision)
 	c.awaitTool("mine__echo")
@@ -287,6 +287,6 @@ func TestTheMcpipeBuiltinDetectsATransportThatIsLeftOut(t *testing.T) {
 func (c *client) checkServer(prefix, name string) string {
 	c.tb.Helper()
 	result, err := c.CallTool(c.tb.Context(), &mcp.CallToolParams{Name: prefix + "check_server", Arguments: map[string]string{"name": name}})
-	check(c.tb, err)
+	testkit.Must(c.tb, err)
 	return textOf(result)
 }

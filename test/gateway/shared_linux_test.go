@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"syscall"
 	"testing"
+
+	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 )
 
 func TestAnotherUserCannotOpenTheHoldersSocket(t *testing.T) {
@@ -20,7 +22,7 @@ func TestAnotherUserCannotOpenTheHoldersSocket(t *testing.T) {
 	dir := filepath.Dir(socket)
 	// All but the holder's own folder is open, as it may be with a lax umask.
 	for _, path := range []string{socket, filepath.Dir(dir), filepath.Dir(filepath.Dir(dir))} {
-		check(t, os.Chmod(path, 0o777))
+		testkit.Must(t, os.Chmod(path, 0o777))
 	}
 	dialAsNobody := func() error {
 		failure := make(chan error)
@@ -40,6 +42,6 @@ func TestAnotherUserCannotOpenTheHoldersSocket(t *testing.T) {
 	if err := dialAsNobody(); !errors.Is(err, os.ErrPermission) {
 		t.Errorf("got %v, want a refusal", err)
 	}
-	check(t, os.Chmod(dir, 0o755))
-	check(t, dialAsNobody())
+	testkit.Must(t, os.Chmod(dir, 0o755))
+	testkit.Must(t, dialAsNobody())
 }

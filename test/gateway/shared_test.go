@@ -23,7 +23,7 @@ const shared = "shared = true"
 // sharedProject has a short state folder, so that the holder's socket lies in it.
 func sharedProject(tb testing.TB, blocks ...string) (p *testkit.Project, socket string) {
 	state, err := os.MkdirTemp("", "state")
-	check(tb, err)
+	testkit.Must(tb, err)
 	tb.Cleanup(func() { _ = os.RemoveAll(state) })
 	p = newProject(tb, blocks...)
 	p.Env = append(p.Env, "XDG_STATE_HOME="+state)
@@ -40,7 +40,7 @@ type heldServers struct {
 
 func ps(t *testing.T, p *testkit.Project) (held heldServers) {
 	t.Helper()
-	check(t, json.Unmarshal([]byte(p.Run(0, "ps", "--json").Stdout), &held))
+	testkit.Must(t, json.Unmarshal([]byte(p.Run(0, "ps", "--json").Stdout), &held))
 	return held
 }
 
@@ -59,7 +59,7 @@ func atOnce(t *testing.T, count int, do func(i int) error) {
 	for i := range count {
 		group.Go(func() error { return do(i) })
 	}
-	check(t, group.Wait())
+	testkit.Must(t, group.Wait())
 }
 
 func TestTwentyClientsAtOnceShareOneHolderAndOneProcess(t *testing.T) {
@@ -94,7 +94,7 @@ func TestTwentyClientsAtOnceShareOneHolderAndOneProcess(t *testing.T) {
 	})
 	atOnce(t, len(clients)-1, func(i int) error { return clients[i+1].Close() })
 	equal(t, clients[0].call("pid", ""), pids[0])
-	check(t, clients[0].Close())
+	testkit.Must(t, clients[0].Close())
 	testkit.WantEnded(t, pids[0], strconv.Itoa(held.Holder.PID))
 	equal(t, p.Run(0, "ps").Stdout, "No shared server is running.\n")
 	if _, err := os.Lstat(socket); err == nil {
@@ -125,7 +125,7 @@ func TestClientsOfASharedServerGetOnlyTheirOwnMessages(t *testing.T) {
 		ann := dialAs(t, command(t, p, "connect", "s").stdio(), oldRevision, "ann")
 		bob := dialAs(t, command(t, p, "connect", "s").stdio(), newRevision, "bob")
 		ann.wantLogs()
-		check(t, ann.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "test://s/note"}))
+		testkit.Must(t, ann.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "test://s/note"}))
 		testkit.Contains(t, ann.call("ask", "for ann"), "form of ann", "model of ann")
 		testkit.Contains(t, bob.call("ask", "for bob"), "form of bob", "model of bob")
 
@@ -174,14 +174,14 @@ func TestAKilledHolderFailsItsCallsOnceAndIsReplaced(t *testing.T) {
 	}()
 	awaitJournal(t, p, "s", "hang")
 	process, err := os.FindProcess(killed)
-	check(t, err)
-	check(t, process.Kill())
+	testkit.Must(t, err)
+	testkit.Must(t, process.Kill())
 	testkit.Contains(t, fmt.Sprint(<-failure), "the holder of the shared server has ended", "not repeated")
 	testkit.WantEnded(t, server)
 
 	// Its socket is still there.
 	_, err = os.Lstat(socket)
-	check(t, err)
+	testkit.Must(t, err)
 	equal(t, len(ps(t, p).Servers), 0)
 	equal(t, ann.call("pid", ""), bob.call("pid", ""))
 	equal(t, holderPID(t, p) != killed, true)
@@ -192,7 +192,7 @@ func TestAKilledHolderFailsItsCallsOnceAndIsReplaced(t *testing.T) {
 func TestAHolderOfAnotherVersionLeavesTheClientItsOwnServer(t *testing.T) {
 	t.Parallel()
 	p, socket := sharedProject(t, stdioServer(t, "s", shared))
-	check(t, os.MkdirAll(filepath.Dir(socket), 0o700))
+	testkit.Must(t, os.MkdirAll(filepath.Dir(socket), 0o700))
 	poseAsHolder(t, socket, func(conn io.ReadWriter) {
 		_, _ = bufio.NewReader(conn).ReadString('\n')
 		fmt.Fprintln(conn, `{"protocol":99,"pid":4242,"version":"v9.0.0","servers":[{"name":"later","novel":true}]}`)
@@ -215,7 +215,7 @@ func TestASharedServerThatDoesNotStartGivesItsCause(t *testing.T) {
 	why := c.refused("echo")
 	testkit.Contains(t, why, "the file broken is there: ****")
 	testkit.Lacks(t, why, word)
-	check(t, os.Remove(p.Path("broken")))
+	testkit.Must(t, os.Remove(p.Path("broken")))
 	equal(t, c.call("echo", "mended"), "mended")
 }
 
@@ -224,12 +224,12 @@ func TestAClientThatLeavesWhileASharedServerStartsLeavesNothingRunning(t *testin
 	p, _ := sharedProject(t, stdioServer(t, "s", shared, "-gate", "never"))
 	bridge := command(t, p, "connect", "s")
 	stdin, err := bridge.StdinPipe()
-	check(t, err)
-	check(t, bridge.Start())
+	testkit.Must(t, err)
+	testkit.Must(t, bridge.Start())
 	fmt.Fprintln(stdin, initialize)
 	awaitJournal(t, p, "s", "start")
 	holder := holderPID(t, p)
-	check(t, bridge.Process.Kill())
+	testkit.Must(t, bridge.Process.Kill())
 	_ = bridge.Wait() // It was killed.
 	testkit.WantEnded(t, strconv.Itoa(holder))
 }
@@ -254,7 +254,7 @@ func TestStopSparesAServerThatIsInUse(t *testing.T) {
 	testkit.WantEnded(t, first)
 	equal(t, fmt.Sprint(ps(t, p).Servers), fmt.Sprintf("[{t %s 1}]", other))
 
-	check(t, c.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "test://s/note"}))
+	testkit.Must(t, c.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "test://s/note"}))
 	second := c.call("s__pid", "")
 	testkit.Contains(t, p.Run(1, "stop").Stdout, "Stopped t")
 	equal(t, c.call("s__pid", ""), second)

@@ -15,16 +15,16 @@ import (
 // poseAsHolder answers the next few clients, each on an instance of the pipe.
 func poseAsHolder(t *testing.T, socket string, answer func(io.ReadWriter)) {
 	user, err := windows.GetCurrentProcessToken().GetTokenUser()
-	check(t, err)
+	testkit.Must(t, err)
 	access := &windows.SecurityAttributes{}
 	access.Length = uint32(unsafe.Sizeof(*access))
 	access.SecurityDescriptor, err = windows.SecurityDescriptorFromString("O:" + user.User.Sid.String())
-	check(t, err)
+	testkit.Must(t, err)
 	id := rand.Text()
 	name := `\\.\pipe\mcpipe-` + id
 	for range 8 {
 		pipe, err := windows.CreateNamedPipe(windows.StringToUTF16Ptr(name), windows.PIPE_ACCESS_DUPLEX, 0, windows.PIPE_UNLIMITED_INSTANCES, 1<<16, 1<<16, 0, access)
-		check(t, err)
+		testkit.Must(t, err)
 		conn := os.NewFile(uintptr(pipe), name)
 		go func() {
 			defer conn.Close()
@@ -32,7 +32,7 @@ func poseAsHolder(t *testing.T, socket string, answer func(io.ReadWriter)) {
 			answer(conn)
 		}()
 	}
-	check(t, os.WriteFile(socket, []byte(id), 0o600))
+	testkit.Must(t, os.WriteFile(socket, []byte(id), 0o600))
 }
 
 func TestOnlyThisUserCanReadThePipesName(t *testing.T) {

@@ -29,7 +29,7 @@ type usage struct {
 
 func statsOf(t *testing.T, p *testkit.Project, args ...string) (report usage) {
 	t.Helper()
-	check(t, json.Unmarshal([]byte(p.Run(0, append([]string{"stats", "--json"}, args...)...).Stdout), &report))
+	testkit.Must(t, json.Unmarshal([]byte(p.Run(0, append([]string{"stats", "--json"}, args...)...).Stdout), &report))
 	return report
 }
 
@@ -41,7 +41,7 @@ func TestStatsShowsTheToolsThatAreNeverCalled(t *testing.T) {
 		c.call(w.prefix+"echo", "made-up-argument")
 		c.call(w.prefix+"echo", "made-up-argument")
 		c.refused(w.prefix + "crash")
-		check(t, c.Close())
+		testkit.Must(t, c.Close())
 		p.Write("s.journal", "")
 
 		report := statsOf(t, p)
@@ -54,7 +54,7 @@ func TestStatsShowsTheToolsThatAreNeverCalled(t *testing.T) {
 		equal(t, journal(p, "s", "start"), 0)
 		equal(t, statsOf(t, p, "--since", "1ms").Servers[0].Tools[0].Calls, 0)
 		record, err := os.ReadFile(filesBelow(t, p.Home, "calls.jsonl")[0])
-		check(t, err)
+		testkit.Must(t, err)
 		testkit.Lacks(t, string(record), "made-up-argument")
 
 		// The block that it prints, pasted, leaves the tools that were called.
@@ -73,7 +73,7 @@ func TestCountingCanBeTurnedOff(t *testing.T) {
 	p.Env = append(p.Env, "MCPIPE_STATS=off")
 	c := connectTo(t, p)
 	c.call("echo", "")
-	check(t, c.Close())
+	testkit.Must(t, c.Close())
 	equal(t, len(filesBelow(t, p.Home, "calls.jsonl")), 0)
 	result := p.Run(0, "stats")
 	testkit.Contains(t, result.Stdout, "No call was counted", "echo")
@@ -90,7 +90,7 @@ func TestProbeListsTheCostliestToolFirst(t *testing.T) {
 	var costs []int
 	for _, match := range regexp.MustCompile(`~(\d+)`).FindAllStringSubmatch(table, -1) {
 		cost, err := strconv.Atoi(match[1])
-		check(t, err)
+		testkit.Must(t, err)
 		costs = append(costs, -cost)
 	}
 	equal(t, len(costs) > 5 && slices.IsSorted(costs), true)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/mcpipe/mcpipe/internal/testing/mcptest"
+	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 )
 
 // wire is a client that writes its JSON itself, for what an SDK would hide or refuse.
@@ -30,9 +31,9 @@ func startWire(tb testing.TB, p process, revision, capabilities string) *wire {
 	w := &wire{tb: tb, heard: &transcript{}}
 	var err error
 	w.input, err = p.StdinPipe()
-	check(tb, err)
+	testkit.Must(tb, err)
 	p.Stdout = w.heard
-	check(tb, p.Start())
+	testkit.Must(tb, p.Start())
 	tb.Cleanup(func() {
 		_ = w.input.Close()
 		_ = p.Wait()
@@ -49,18 +50,18 @@ func startWire(tb testing.TB, p process, revision, capabilities string) *wire {
 
 func (w *wire) write(line string) {
 	_, err := io.WriteString(w.input, line+"\n")
-	check(w.tb, err)
+	testkit.Must(w.tb, err)
 }
 
 // post sends a request, and returns its id.
 func (w *wire) post(method, params string) int {
 	var fields map[string]json.RawMessage
-	check(w.tb, json.Unmarshal([]byte(params), &fields))
+	testkit.Must(w.tb, json.Unmarshal([]byte(params), &fields))
 	if w.meta != "" {
 		fields["_meta"] = json.RawMessage(w.meta)
 	}
 	encoded, err := json.Marshal(fields)
-	check(w.tb, err)
+	testkit.Must(w.tb, err)
 	w.lastID++
 	w.write(fmt.Sprintf(`{"jsonrpc":"2.0","id":"r%d","method":%q,"params":%s}`, w.lastID, method, encoded))
 	return w.lastID
@@ -157,17 +158,17 @@ func httpSession(t *testing.T, url, capabilities string) func(method, params str
 	session := ""
 	post := func(body string) string {
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(body))
-		check(t, err)
+		testkit.Must(t, err)
 		request.Header.Set("Content-Type", "application/json")
 		request.Header.Set("Mcp-Session-Id", session)
 		response, err := http.DefaultClient.Do(request)
-		check(t, err)
+		testkit.Must(t, err)
 		defer response.Body.Close()
 		if session == "" {
 			session = response.Header.Get("Mcp-Session-Id")
 		}
 		text, err := io.ReadAll(response.Body)
-		check(t, err)
+		testkit.Must(t, err)
 		return string(text)
 	}
 	ask := func(method, params string) string {

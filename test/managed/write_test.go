@@ -2,7 +2,6 @@ package managed
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"runtime"
 	"strings"
@@ -28,17 +27,7 @@ func allFleets() string {
 // written returns the files below dist, by name.
 func written(t *testing.T, p *testkit.Project) map[string]string {
 	t.Helper()
-	files := map[string]string{}
-	err := fs.WalkDir(os.DirFS(p.Path("dist")), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			files[name] = p.Read("dist/" + name)
-		}
-		return err
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return files
+	return testkit.Tree(t, p.Path("dist"))
 }
 
 func dense(text string) string { return strings.Join(strings.Fields(text), "") }

@@ -33,7 +33,7 @@ target "cursor" "web" {}
 		"pipeline.local.hcl":            `server "mine" { command = "mine" }` + "\n" + `profile "quiet" {}`,
 		"~/.config/mcpipe/pipeline.hcl": `server "everywhere" { command = "x" }`,
 	})
-	equal(t, completions(p, "explain"), "db mine")
+	testkit.Equal(t, completions(p, "explain"), "db mine")
 	p.Write("pipeline.hcl", strings.Replace(p.Read("pipeline.hcl"), `server "two\nlines" { command = "db" }`, "", 1))
 	p.Run(0, "run")
 	for line, want := range map[string]string{
@@ -71,11 +71,11 @@ source "registry" {
 server "db" { command = "db" }
 target "stranger" {}
 `, nil)
-	equal(t, completions(p, "explain"), "db")
-	equal(t, completions(p, "run --target"), "stranger")
-	equal(t, completions(p, "use"), "")
+	testkit.Equal(t, completions(p, "explain"), "db")
+	testkit.Equal(t, completions(p, "run --target"), "stranger")
+	testkit.Equal(t, completions(p, "use"), "")
 	if _, err := os.Stat(p.Path("ran")); err == nil {
 		t.Error("Tab ran the plugin")
 	}
-	equal(t, len(tree(t, p.Home, false)), 0)
+	testkit.Equal(t, len(testkit.Tree(t, p.Home)), 0)
 }

@@ -13,9 +13,9 @@ import (
 func TestCorpusIsWrittenToFiveTargets(t *testing.T) {
 	corpus := testkit.Corpus(t)
 	data, err := os.ReadFile(filepath.Join(corpus, "EXPECTED.json"))
-	must(t, err)
+	testkit.Must(t, err)
 	var expected map[string]map[string]string
-	must(t, json.Unmarshal(data, &expected))
+	testkit.Must(t, json.Unmarshal(data, &expected))
 	sources := files{"claude-plugin": `source "claude-plugin" { path = "input" }`, "vscode": `source "vscode" {}`}
 	for folder, want := range expected {
 		kind, _, _ := strings.Cut(folder, "/")
@@ -24,7 +24,7 @@ func TestCorpusIsWrittenToFiveTargets(t *testing.T) {
 		}
 		t.Run(folder, func(t *testing.T) {
 			p := project(t, sources[kind]+"\ntarget \"factory\" {}\ntarget \"vscode\" {}\ntarget \"claude-sdk\" { path = \"sdk.json\" }\n"+claude+cursor, nil)
-			for name, content := range tree(t, filepath.Join(corpus, folder), false) {
+			for name, content := range testkit.Tree(t, filepath.Join(corpus, folder)) {
 				if kind == "claude-plugin" {
 					name = "input/" + name
 				}
@@ -34,7 +34,7 @@ func TestCorpusIsWrittenToFiveTargets(t *testing.T) {
 			for name, server := range list(t, p) {
 				got[name] = server.Transport
 			}
-			equal(t, got, want)
+			testkit.Equal(t, got, want)
 
 			p.Run(0, "run")
 			for name, root := range (files{".mcp.json": "mcpServers", ".cursor/mcp.json": "mcpServers", ".factory/mcp.json": "mcpServers", ".vscode/mcp.json": "servers", "sdk.json": "mcpServers"}) {
@@ -42,8 +42,8 @@ func TestCorpusIsWrittenToFiveTargets(t *testing.T) {
 					break
 				}
 				var entries map[string]any
-				must(t, json.Unmarshal([]byte(at(t, p, name, root)), &entries))
-				equal(t, len(entries), len(want))
+				testkit.Must(t, json.Unmarshal([]byte(at(t, p, name, root)), &entries))
+				testkit.Equal(t, len(entries), len(want))
 			}
 			settled(t, p)
 		})

@@ -36,11 +36,11 @@ func TestDiskFaultsLoseNothing(t *testing.T) {
 			p := project(t, serverA+claude+cursor, nil)
 			p.Run(0, "run")
 			p.Write("pipeline.hcl", serverB+claude+cursor)
-			before := tree(t, p.Dir, true)
+			before := treeWithTimes(t, p.Dir)
 			said := failsUnder(t, p, script)
 			testkit.Contains(t, said, "mcp.json: "+want, "No file was changed")
 			testkit.Lacks(t, said, "mcpipe-tmp")
-			equal(t, tree(t, p.Dir, true), before)
+			testkit.Equal(t, treeWithTimes(t, p.Dir), before)
 			p.Run(0, "run")
 		})
 	}

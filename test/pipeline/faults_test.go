@@ -46,14 +46,14 @@ func TestKilledAtRandom(t *testing.T) {
 		p.Write("pipeline.hcl", pipeline)
 		start := time.Now()
 		p.Run(0, "run")
-		took, versions[i] = time.Since(start), tree(t, p.Dir, false)
+		took, versions[i] = time.Since(start), testkit.Tree(t, p.Dir)
 	}
 
 	random, interrupted := rand.New(rand.NewPCG(1, 2)), 0
 	for i := range kills {
 		p.Write("pipeline.hcl", pipelines[i%2])
 		cmd := p.Command("run")
-		must(t, cmd.Start())
+		testkit.Must(t, cmd.Start())
 		time.Sleep(time.Duration(random.Float64() * float64(took)))
 		_ = cmd.Process.Kill()
 		if cmd.Wait() != nil {
@@ -67,7 +67,7 @@ func TestKilledAtRandom(t *testing.T) {
 		start := time.Now()
 		p.Run(0, "run")
 		took = time.Since(start)
-		equal(t, tree(t, p.Dir, false), versions[i%2])
+		testkit.Equal(t, testkit.Tree(t, p.Dir), versions[i%2])
 	}
 	t.Logf("%d of %d runs were cut short", interrupted, kills)
 	for deadline := time.Now().Add(time.Minute); len(processesIn(p.Dir)) > 0; time.Sleep(20 * time.Millisecond) {
@@ -91,7 +91,7 @@ func TestTwentyRunsAtOnce(t *testing.T) {
 		})
 	}
 	running.Wait()
-	equal(t, strings.Count(at(t, p, "~/.cursor/mcp.json", "mcpServers"), `"command"`), 10)
+	testkit.Equal(t, strings.Count(at(t, p, "~/.cursor/mcp.json", "mcpServers"), `"command"`), 10)
 }
 
 func TestUnusableLockFileStopsTheRun(t *testing.T) {
@@ -104,11 +104,11 @@ func TestUnusableLockFileStopsTheRun(t *testing.T) {
 		"{\n<<<<<<< HEAD\n=======\n>>>>>>> b\n": "pipeline.lock.json:2: the file has merge-conflict marks",
 	} {
 		p.Write("pipeline.lock.json", lock)
-		before := tree(t, p.Dir, true)
+		before := treeWithTimes(t, p.Dir)
 		testkit.Contains(t, p.Run(1, "run").Stderr, want)
-		equal(t, tree(t, p.Dir, true), before)
+		testkit.Equal(t, treeWithTimes(t, p.Dir), before)
 	}
-	must(t, os.Remove(p.Path("pipeline.lock.json")))
+	testkit.Must(t, os.Remove(p.Path("pipeline.lock.json")))
 	p.Run(0, "run")
 	testkit.Lacks(t, p.Read(".mcp.json"), "a-mcp")
 }
@@ -120,7 +120,7 @@ func TestUndoCopiesArePrivateAndBounded(t *testing.T) {
 		p.Run(0, "run")
 	}
 	copies := 0
-	must(t, filepath.Walk(p.Path("~/.local/state/mcpipe"), func(path string, info fs.FileInfo, err error) error {
+	testkit.Must(t, filepath.Walk(p.Path("~/.local/state/mcpipe"), func(path string, info fs.FileInfo, err error) error {
 		if err == nil && runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has the mode %v", path, info.Mode())
 		}
@@ -129,5 +129,5 @@ func TestUndoCopiesArePrivateAndBounded(t *testing.T) {
 		}
 		return err
 	}))
-	equal(t, copies, 3) // the journal, and the last run's two files
+	testkit.Equal(t, copies, 3) // the journal, and the last run's two files
 }

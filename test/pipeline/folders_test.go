@@ -13,13 +13,13 @@ func TestABridgeFindsMovedFolders(t *testing.T) {
 	p := project(t, "server \"time\" { builtin = \"example\" }\n"+codex+cursor+"target \"codex\" { scope = \"user\" }\n", nil)
 	p.Run(0, "run")
 	testkit.Lacks(t, p.Read("~/.codex/config.toml"), ".cache")
-	equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "time", "env_vars"), "["+movedFolders+"]")
-	committed := tree(t, p.Dir, false)
+	testkit.Equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "time", "env_vars"), "["+movedFolders+"]")
+	committed := testkit.Tree(t, p.Dir)
 
 	p.Env = append(p.Env, "XDG_CACHE_HOME="+p.Path("~/cache"), "XDG_DATA_HOME=relative")
 	p.Run(0, "run")
-	equal(t, tree(t, p.Dir, false), committed)
+	testkit.Equal(t, testkit.Tree(t, p.Dir), committed)
 	var env map[string]string
-	must(t, json.Unmarshal([]byte(at(t, p, "~/.codex/config.toml", "mcp_servers", "time", "env")), &env))
-	equal(t, env, map[string]string{"XDG_CACHE_HOME": p.Path("~/cache")})
+	testkit.Must(t, json.Unmarshal([]byte(at(t, p, "~/.codex/config.toml", "mcp_servers", "time", "env")), &env))
+	testkit.Equal(t, env, map[string]string{"XDG_CACHE_HOME": p.Path("~/cache")})
 }

@@ -11,7 +11,7 @@ import (
 // storedInclude is a project after a run and `mcpipe use minimal --no-run`. Its include has a profile and a policy.
 func storedInclude(t *testing.T) *testkit.Project {
 	p := stored(t, "v2-include")
-	for name, content := range tree(t, filepath.Join("testdata", "v2-include-cache"), false) {
+	for name, content := range testkit.Tree(t, filepath.Join("testdata", "v2-include-cache")) {
 		p.Write("~/.cache/mcpipe/"+name, content)
 	}
 	return p
@@ -27,9 +27,7 @@ func TestVersion2IncludeLoadsFromItsCacheWithTheChosenProfile(t *testing.T) {
 
 func TestCachedIncludeIsFoundWithoutALockFile(t *testing.T) {
 	p := storedInclude(t)
-	if err := os.Remove(p.Path("pipeline.lock.json")); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, os.Remove(p.Path("pipeline.lock.json")))
 	testkit.Contains(t, p.Run(0, "list", "--offline").Stdout, "db-server")
 }
 
@@ -38,9 +36,7 @@ func TestVersion2RecordsTellWhatAFailedIncludeHolds(t *testing.T) {
 	for record, lost := range map[string]string{"lock file": "~/.local/state/mcpipe", "state": "pipeline.lock.json"} {
 		t.Run(record, func(t *testing.T) {
 			p := stored(t, "v2-include")
-			if err := os.RemoveAll(p.Path(lost)); err != nil {
-				t.Fatal(err)
-			}
+			testkit.Must(t, os.RemoveAll(p.Path(lost)))
 			own := p.Read("pipeline.hcl") + "server \"own\" { command = \"own-server\" }\nprofile \"minimal\" {}\nprofile \"other\" {}\n"
 			p.Write("pipeline.hcl", own)
 			testkit.Contains(t, p.Run(1, "connect", "own", "--offline", "--profile", "minimal").Stderr, `the profile "minimal" is not whole`)

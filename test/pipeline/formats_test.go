@@ -21,7 +21,7 @@ func stored(t *testing.T, folder string) *testkit.Project {
 	respell := func(quoted string) string {
 		return strconv.Quote(filepath.Join(filepath.Dir(p.Dir), strings.TrimPrefix(strings.Trim(quoted, `"`), "SCRATCH")))
 	}
-	for name, content := range tree(t, filepath.Join("testdata", folder), false) {
+	for name, content := range testkit.Tree(t, filepath.Join("testdata", folder)) {
 		p.Write(places.Replace(name), scratchPath.ReplaceAllStringFunc(content, respell))
 	}
 	return p
@@ -32,7 +32,7 @@ func TestVersion1LockAndStateGiveOwnership(t *testing.T) {
 	p.Run(0, "check")
 	p.Write("pipeline.hcl", "")
 	testkit.Lacks(t, p.Run(0, "run").Stderr, "Warning")
-	absent(t, p, ".mcp.json", "sdk.json", "~/.codex")
+	testkit.Absent(t, p, ".mcp.json", "sdk.json", "~/.codex")
 }
 
 func TestVersion1JournalUndoes(t *testing.T) {
@@ -63,8 +63,8 @@ func TestVersion1PinsStillHold(t *testing.T) {
 	entries, tools := p.Read(".vscode/mcp.json"), at(t, p, "pipeline.lock.json", "tools")
 	testkit.Contains(t, entries, `"sse"`, `"promptString"`)
 	p.Run(0, "run")
-	equal(t, p.Read(".vscode/mcp.json"), entries)
-	equal(t, at(t, p, "pipeline.lock.json", "tools"), tools)
+	testkit.Equal(t, p.Read(".vscode/mcp.json"), entries)
+	testkit.Equal(t, at(t, p, "pipeline.lock.json", "tools"), tools)
 }
 
 // That run was killed when it had written the server "late", and not yet the lock file.
@@ -72,7 +72,7 @@ func TestVersion1RecordsOfAKilledRunGiveOwnership(t *testing.T) {
 	p := stored(t, "v1-killed")
 	p.Write("pipeline.hcl", "")
 	testkit.Lacks(t, p.Run(0, "run").Stderr, "Warning")
-	absent(t, p, ".vscode")
+	testkit.Absent(t, p, ".vscode")
 }
 
 func TestVersion2RecordsOwnAndUndoSkills(t *testing.T) {
@@ -84,5 +84,5 @@ func TestVersion2RecordsOwnAndUndoSkills(t *testing.T) {
 	}
 	p.Write("pipeline.hcl", "")
 	testkit.Lacks(t, p.Run(0, "run").Stderr, "Warning")
-	absent(t, p, ".agents", "~/.kiro")
+	testkit.Absent(t, p, ".agents", "~/.kiro")
 }

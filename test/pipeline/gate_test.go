@@ -53,9 +53,9 @@ func TestRefusedServerKeepsItsEntriesAndPins(t *testing.T) {
 	written := p.Read(".mcp.json")
 	p.Write("strong.json", `{"mcpServers": {"db": {"url": "htps://db.example/mcp"}}}`)
 	testkit.Contains(t, p.Run(0, "run").Stderr, `does not stand in for that of source "strong"`)
-	equal(t, p.Read(".mcp.json"), written)
+	testkit.Equal(t, p.Read(".mcp.json"), written)
 	p.Run(0, "probe", "--pin")
-	equal(t, at(t, p, "pipeline.lock.json", "tools", "db", "query"), `"abc"`)
+	testkit.Equal(t, at(t, p, "pipeline.lock.json", "tools", "db", "query"), `"abc"`)
 
 	p.Write("pipeline.hcl", strongSource+weakSource+claude)
 	p.Run(0, "run")
@@ -65,7 +65,7 @@ func TestRefusedServerKeepsItsEntriesAndPins(t *testing.T) {
 func TestFreshCloneTrustsNoServerThatAFailedSourceMayReplace(t *testing.T) {
 	p := project(t, weakSource+strongSource+"target \"cursor\" { gateway = true }\n", files{"weak.json": weakFile, "strong.json": strongFile})
 	p.Run(0, "run")
-	teammate := testkit.NewProject(t, tree(t, p.Dir, false))
+	teammate := testkit.NewProject(t, testkit.Tree(t, p.Dir))
 	teammate.Write("strong.json", "{broken")
 	testkit.Contains(t, teammate.Run(1, "connect", "db").Stderr, `while source "strong" fails`)
 }
@@ -77,7 +77,7 @@ func TestAnotherPipelinesBridgeIsSkipped(t *testing.T) {
 		"by-npx":  {"command": "npx", "args": ["--no-install", "mcpipe", "connect", "db", "--pipeline", "0123456789ab"]},
 		"alike":   {"command": "other", "args": ["serve", "-f", "other.conf"]}
 	}}`})
-	equal(t, strings.Count(p.Run(0, "run").Stderr, "is a bridge to another pipeline, and is skipped"), 3)
+	testkit.Equal(t, strings.Count(p.Run(0, "run").Stderr, "is a bridge to another pipeline, and is skipped"), 3)
 	testkit.Contains(t, p.Read(".mcp.json"), "alike")
 	testkit.Lacks(t, p.Read(".mcp.json"), "by-")
 }
@@ -98,7 +98,7 @@ func TestPinStaysWithItsSource(t *testing.T) {
 	_, newBlock := pluginRepository(t, "new")
 	p := testkit.NewProject(t, files{"pipeline.hcl": oldBlock + claude})
 	p.Run(0, "run")
-	committed := tree(t, p.Dir, false)
+	committed := testkit.Tree(t, p.Dir)
 	old.Commit(pluginFiles("old", "2"))
 
 	// A teammate has nothing but the lock file to go by.
@@ -111,7 +111,7 @@ func TestPinStaysWithItsSource(t *testing.T) {
 		} {
 			person.Write("pipeline.hcl", sources+claude)
 			person.Run(0, "run")
-			equal(t, at(t, person, ".mcp.json", "mcpServers", "old", "command"), `"old-1"`)
+			testkit.Equal(t, at(t, person, ".mcp.json", "mcpServers", "old", "command"), `"old-1"`)
 		}
 	}
 
@@ -120,14 +120,14 @@ func TestPinStaysWithItsSource(t *testing.T) {
 	updater.Run(0, "list") // update knows a server's source only from the cache
 	updater.Run(0, "update", "new")
 	updater.Run(0, "run")
-	equal(t, at(t, updater, ".mcp.json", "mcpServers", "old", "command"), `"old-1"`)
+	testkit.Equal(t, at(t, updater, ".mcp.json", "mcpServers", "old", "command"), `"old-1"`)
 
 	// The moved source fails in the very run that moves it.
 	teammate := testkit.NewProject(t, committed)
 	teammate.Write("pipeline.hcl", newBlock+oldBlock+claude)
-	must(t, os.Rename(old.Dir, old.Dir+".away"))
+	testkit.Must(t, os.Rename(old.Dir, old.Dir+".away"))
 	teammate.Run(1, "run")
-	must(t, os.Rename(old.Dir+".away", old.Dir))
+	testkit.Must(t, os.Rename(old.Dir+".away", old.Dir))
 	teammate.Run(0, "run")
-	equal(t, at(t, teammate, ".mcp.json", "mcpServers", "old", "command"), `"old-1"`)
+	testkit.Equal(t, at(t, teammate, ".mcp.json", "mcpServers", "old", "command"), `"old-1"`)
 }

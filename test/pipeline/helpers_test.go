@@ -3,13 +3,9 @@ package pipeline_test
 
 import (
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 	"github.com/mcpipe/mcpipe/sdk"
@@ -51,54 +47,13 @@ func at(t *testing.T, p *testkit.Project, name string, keys ...string) string {
 	return string(node.JSON())
 }
 
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-}
-
-func absent(t *testing.T, p *testkit.Project, names ...string) {
-	t.Helper()
-	for _, name := range names {
-		if _, err := os.Lstat(p.Path(name)); !errors.Is(err, fs.ErrNotExist) {
-			t.Errorf("%s exists", name)
-		}
-	}
-}
-
-// tree maps each file below a folder to its content, with its modification time if asked.
-func tree(tb testing.TB, dir string, withTimes bool) files {
-	tb.Helper()
-	found := files{}
-	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
-			return err
-		}
-		info, err := entry.Info()
-		if err != nil {
-			return err
-		}
-		data, err := os.ReadFile(path)
-		name := filepath.ToSlash(path[len(dir)+1:])
-		if found[name] = string(data); withTimes {
-			found[name] += info.ModTime().String()
-		}
-		return err
-	})
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return found
-}
-
 // settled checks that another run changes no byte and no time, and that check agrees.
 func settled(t *testing.T, p *testkit.Project) {
 	t.Helper()
-	before := tree(t, p.Dir, true)
+	before := treeWithTimes(t, p.Dir)
 	p.Run(0, "run")
 	p.Run(0, "check")
-	equal(t, tree(t, p.Dir, true), before)
+	testkit.Equal(t, treeWithTimes(t, p.Dir), before)
 }
 
 type listedServer struct {
@@ -119,8 +74,8 @@ func list(t *testing.T, p *testkit.Project, flags ...string) map[string]listedSe
 		Version int
 		Servers []listedServer
 	}
-	must(t, json.Unmarshal([]byte(p.Run(0, append([]string{"list", "--json"}, flags...)...).Stdout), &listing))
-	equal(t, listing.Version, 1)
+	testkit.Must(t, json.Unmarshal([]byte(p.Run(0, append([]string{"list", "--json"}, flags...)...).Stdout), &listing))
+	testkit.Equal(t, listing.Version, 1)
 	servers := map[string]listedServer{}
 	for _, server := range listing.Servers {
 		servers[server.Name] = server
@@ -128,9 +83,14 @@ func list(t *testing.T, p *testkit.Project, flags ...string) map[string]listedSe
 	return servers
 }
 
-func must(tb testing.TB, err error) {
+// treeWithTimes is [testkit.Tree] with each file's modification time after its content.
+func treeWithTimes(tb testing.TB, dir string) files {
 	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
+	found := testkit.Tree(tb, dir)
+	for name := range found {
+		info, err := os.Stat(filepath.Join(dir, name))
+		testkit.Must(tb, err)
+		found[name] += info.ModTime().String()
 	}
+	return found
 }

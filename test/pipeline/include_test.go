@@ -42,10 +42,10 @@ func TestABaselineReachesTwoProjectsOnlyByUpdate(t *testing.T) {
 	runAndCommit(t, api, includeOf(baseline)+cursor+`override "*" { description = "ours" }`)
 
 	testkit.Contains(t, at(t, web, ".mcp.json", "mcpServers", "db"), "db-mcp@1.0.0")
-	equal(t, at(t, web, ".mcp.json", "mcpServers", "jira"), "")
-	absent(t, api, ".mcp.json") // it has a target of its own
-	equal(t, at(t, web, "pipeline.lock.json", "version"), "2")
-	equal(t, at(t, web, "pipeline.lock.json", "includes", "company", "servers", "issues"), `"./bin/issues; env.GITHUB_TOKEN=****; cwd=<fetched>/base"`)
+	testkit.Equal(t, at(t, web, ".mcp.json", "mcpServers", "jira"), "")
+	testkit.Absent(t, api, ".mcp.json") // it has a target of its own
+	testkit.Equal(t, at(t, web, "pipeline.lock.json", "version"), "2")
+	testkit.Equal(t, at(t, web, "pipeline.lock.json", "includes", "company", "servers", "issues"), `"./bin/issues; env.GITHUB_TOKEN=****; cwd=<fetched>/base"`)
 	testkit.Lacks(t, web.Read("pipeline.lock.json")+web.Read(".mcp.json"), baselineToken, web.Home, baseline.Dir)
 
 	commit := baseline.Commit(files{"base/pipeline.hcl": baselinePipeline("2.0.0", "us")})
@@ -54,16 +54,16 @@ func TestABaselineReachesTwoProjectsOnlyByUpdate(t *testing.T) {
 	testkit.Contains(t, preview, commit, "db\n  args\n    - -y @acme/db-mcp@1.0.0\n    + -y @acme/db-mcp@2.0.0\n  env.REGION\n    - eu\n    + us\n")
 	testkit.Lacks(t, preview, "issues", "command")
 	web.Run(0, "run")
-	equal(t, runGit(t, web, "status", "--porcelain"), "")
+	testkit.Equal(t, runGit(t, web, "status", "--porcelain"), "")
 
-	equal(t, web.Run(0, "update", "db").Stdout, preview)
+	testkit.Equal(t, web.Run(0, "update", "db").Stdout, preview)
 	testkit.Contains(t, runGit(t, web, "diff", "pipeline.lock.json"),
 		`-        "db": "npx -y @acme/db-mcp@1.0.0; env.REGION=eu"`, `+        "db": "npx -y @acme/db-mcp@2.0.0; env.REGION=us"`)
 	web.Run(0, "run")
 	testkit.Contains(t, at(t, web, ".mcp.json", "mcpServers", "db"), "db-mcp@2.0.0")
 
 	// The other project stays at its commit, and needs no repository for that.
-	must(t, os.RemoveAll(baseline.Dir))
+	testkit.Must(t, os.RemoveAll(baseline.Dir))
 	api.Run(0, "check", "--offline")
 	testkit.Contains(t, at(t, api, ".cursor/mcp.json", "mcpServers", "db"), "db-mcp@1.0.0")
 }
@@ -80,7 +80,7 @@ func TestAFailedIncludeKeepsItsEntriesAndUncoversNothing(t *testing.T) {
 	baseline.Git("reflog", "expire", "--expire=now", "--all")
 	baseline.Git("gc", "--prune=now")
 	testkit.Contains(t, teammate.Run(1, "run").Stderr, `pipeline.hcl:2: include "company" failed`, "mcpipe update")
-	equal(t, runGit(t, teammate, "status", "--porcelain"), "")
+	testkit.Equal(t, runGit(t, teammate, "status", "--porcelain"), "")
 	testkit.Contains(t, teammate.Run(1, "connect", "db").Stderr, `server "db" is not offered while include "company" fails`)
 	listed := teammate.Run(1, "list").Stdout
 	testkit.Contains(t, listed, "b-mcp")
@@ -101,11 +101,11 @@ func TestAFailedIncludeKeepsItsEntriesAndUncoversNothing(t *testing.T) {
 	baseline.Commit(files{"base/pipeline.hcl": `server "db" { url = "ftp://db" }`})
 	testkit.Contains(t, p.Run(1, "update").Stderr, "not an http or https address")
 	p.Run(0, "check")
-	equal(t, runGit(t, p, "status", "--porcelain"), "")
+	testkit.Equal(t, runGit(t, p, "status", "--porcelain"), "")
 
 	p.Write("weak.hcl", "server {")
 	testkit.Contains(t, p.Run(1, "run").Stderr, "weak.hcl:1:", `include "weak" failed`)
-	equal(t, runGit(t, p, "status", "--porcelain"), " M weak.hcl\n")
+	testkit.Equal(t, runGit(t, p, "status", "--porcelain"), " M weak.hcl\n")
 }
 
 func TestAPackageIncludesTheRoot(t *testing.T) {
@@ -133,25 +133,25 @@ override "off" { targets = [] }
 	p.Dir = p.Path("packages/web")
 	testkit.Lacks(t, p.Run(0, "run").Stderr, "zed")
 	settled(t, p)
-	equal(t, at(t, p, "pipeline.lock.json", "version"), "1")
+	testkit.Equal(t, at(t, p, "pipeline.lock.json", "version"), "1")
 	testkit.Lacks(t, p.Read(".cursor/mcp.json")+p.Read("pipeline.lock.json"), top)
 
 	servers := list(t, p)
-	equal(t, len(servers), 4)
-	equal(t, filepath.Clean(servers["tool"].Cwd), top)
-	equal(t, filepath.Clean(servers["off"].Cwd), top)
-	equal(t, servers["data"].Cwd, "")
-	equal(t, filepath.Clean(servers["data"].Args[0]), p.Path("src"))
-	equal(t, filepath.Clean(servers["theirs"].Args[0]), filepath.Join(top, "server.js"))
-	equal(t, filepath.Clean(servers["data"].EnvFile), filepath.Join(top, ".env"))
+	testkit.Equal(t, len(servers), 4)
+	testkit.Equal(t, filepath.Clean(servers["tool"].Cwd), top)
+	testkit.Equal(t, filepath.Clean(servers["off"].Cwd), top)
+	testkit.Equal(t, servers["data"].Cwd, "")
+	testkit.Equal(t, filepath.Clean(servers["data"].Args[0]), p.Path("src"))
+	testkit.Equal(t, filepath.Clean(servers["theirs"].Args[0]), filepath.Join(top, "server.js"))
+	testkit.Equal(t, filepath.Clean(servers["data"].EnvFile), filepath.Join(top, ".env"))
 
 	var explained struct {
 		Server struct{ Source, Overrides json.RawMessage }
 	}
-	must(t, json.Unmarshal([]byte(p.Run(0, "explain", "tool", "--json").Stdout), &explained))
+	testkit.Must(t, json.Unmarshal([]byte(p.Run(0, "explain", "tool", "--json").Stdout), &explained))
 	compact := func(raw json.RawMessage) string { return strings.Join(strings.Fields(string(raw)), "") }
-	equal(t, compact(explained.Server.Source), `{"name":"pipeline","layer":"include:root","file":"../../pipeline.hcl","line":2}`)
-	equal(t, compact(explained.Server.Overrides), `[{"field":"timeout","layer":"pipeline","file":"pipeline.hcl","line":2}]`)
+	testkit.Equal(t, compact(explained.Server.Source), `{"name":"pipeline","layer":"include:root","file":"../../pipeline.hcl","line":2}`)
+	testkit.Equal(t, compact(explained.Server.Overrides), `[{"field":"timeout","layer":"pipeline","file":"pipeline.hcl","line":2}]`)
 }
 
 func TestBadLayersChangeNothing(t *testing.T) {
@@ -201,10 +201,10 @@ func TestBadLayersChangeNothing(t *testing.T) {
 					p.Write(name, content)
 				}
 			}
-			before := tree(t, p.Dir, true)
+			before := treeWithTimes(t, p.Dir)
 			testkit.Contains(t, p.Run(1, append([]string{"run"}, c.flags...)...).Stderr, c.want)
-			equal(t, tree(t, p.Dir, true), before)
-			absent(t, p, "~/.cursor", "~/.config/Claude")
+			testkit.Equal(t, treeWithTimes(t, p.Dir), before)
+			testkit.Absent(t, p, "~/.cursor", "~/.config/Claude")
 		})
 	}
 }
@@ -264,5 +264,5 @@ func TestACacheInsideTheProjectChangesNothingCommitted(t *testing.T) {
 	p := repository(t, includeOf(baseline)+`target "vscode" {}`, nil)
 	p.Env = append(p.Env, "XDG_CACHE_HOME="+p.Path(".cache"))
 	testkit.Contains(t, p.Run(0, "run", "--recursive").Stdout, "1 pipeline")
-	equal(t, runGit(t, p, "status", "--porcelain"), "?? .cache/\n")
+	testkit.Equal(t, runGit(t, p, "status", "--porcelain"), "?? .cache/\n")
 }

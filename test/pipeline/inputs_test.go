@@ -10,9 +10,9 @@ func TestAnInputIsItsServersOwnInEveryClient(t *testing.T) {
 	const body = " {\ncommand = \"x\"\nargs = [input(\"api-key\")]\n}\n"
 	p := project(t, `server "db"`+body+`server "other"`+body+"target \"vscode\" {}\n"+claude, nil)
 	p.Run(0, "run")
-	equal(t, at(t, p, ".vscode/mcp.json", "servers", "db", "args"), `["${input:db-api-key}"]`)
-	equal(t, at(t, p, ".vscode/mcp.json", "servers", "other", "args"), `["${input:other-api-key}"]`)
-	equal(t, at(t, p, ".mcp.json", "mcpServers", "other", "args"), `["${OTHER_API_KEY}"]`)
+	testkit.Equal(t, at(t, p, ".vscode/mcp.json", "servers", "db", "args"), `["${input:db-api-key}"]`)
+	testkit.Equal(t, at(t, p, ".vscode/mcp.json", "servers", "other", "args"), `["${input:other-api-key}"]`)
+	testkit.Equal(t, at(t, p, ".mcp.json", "mcpServers", "other", "args"), `["${OTHER_API_KEY}"]`)
 	settled(t, p)
 }
 
@@ -21,5 +21,5 @@ func TestAnImportedInputWithNoDescriptionIsNotGivenOne(t *testing.T) {
 	p := testkit.NewProject(t, files{".vscode/mcp.json": text})
 	p.Run(0, "init")
 	p.Run(0, "run")
-	equal(t, p.Read(".vscode/mcp.json"), text)
+	testkit.Equal(t, p.Read(".vscode/mcp.json"), text)
 }

@@ -32,13 +32,13 @@ override "web" {
 		".vscode/mcp.json": `{"servers": {"one": {"command": "x"}, "skipped": {"command": "x"}}}`,
 	})
 	servers := list(t, p)
-	equal(t, slices.Sorted(maps.Keys(servers)), []string{"db", "vs-one", "web"})
+	testkit.Equal(t, slices.Sorted(maps.Keys(servers)), []string{"db", "vs-one", "web"})
 	db, web := servers["db"], servers["web"]
-	equal(t, db.Args, []string{p.Dir + "/data", `${env("LEVEL", "info")}`, "8080"})
-	equal(t, []any{db.Command, db.Cwd, len(db.Env)}, []any{"from-block", p.Dir + "/services/db", 0})
-	equal(t, web.Headers, map[string]string{"x-team": "new", "X-Kept": "1"})
-	equal(t, []any{web.Enabled, web.Source.Name, web.Source.File, web.Source.Line}, []any{false, "tools", "plugins/my tools é/.mcp.json", 3})
-	equal(t, list(t, p, "--resolve")["db"].Args[1], "info")
+	testkit.Equal(t, db.Args, []string{p.Dir + "/data", `${env("LEVEL", "info")}`, "8080"})
+	testkit.Equal(t, []any{db.Command, db.Cwd, len(db.Env)}, []any{"from-block", p.Dir + "/services/db", 0})
+	testkit.Equal(t, web.Headers, map[string]string{"x-team": "new", "X-Kept": "1"})
+	testkit.Equal(t, []any{web.Enabled, web.Source.Name, web.Source.File, web.Source.Line}, []any{false, "tools", "plugins/my tools é/.mcp.json", 3})
+	testkit.Equal(t, list(t, p, "--resolve")["db"].Args[1], "info")
 	testkit.Contains(t, p.Run(0, "explain", "db").Stdout, "replaced", "loses", "wins", "pipeline.hcl:2")
 }
 
@@ -46,7 +46,7 @@ func TestOneGitHubNotTwo(t *testing.T) {
 	p := project(t, "source \"github\" {}\nsource \"vscode\" {}", files{
 		".vscode/mcp.json": `{"servers": {"github-mcp": {"type": "http", "url": "https://api.githubcopilot.com/mcp"}}}`,
 	})
-	equal(t, slices.Collect(maps.Keys(list(t, p))), []string{"github"})
+	testkit.Equal(t, slices.Collect(maps.Keys(list(t, p))), []string{"github"})
 }
 
 func TestMistakesNameTheLineAndTheFixAndWriteNothing(t *testing.T) {
@@ -77,7 +77,7 @@ func TestMistakesNameTheLineAndTheFixAndWriteNothing(t *testing.T) {
 	} {
 		p.Write("pipeline.hcl", serverB+mistake+"\n")
 		testkit.Contains(t, p.Run(1, "run").Stderr, "Error: pipeline.hcl:2: ", want)
-		equal(t, p.Read(".mcp.json"), written)
+		testkit.Equal(t, p.Read(".mcp.json"), written)
 	}
 	p.Write("pipeline.hcl", serverB+`server "x" {}`)
 	testkit.Contains(t, p.Run(1, "list", "--json").Stdout, `"severity": "error"`, `"line": 2`)
@@ -87,13 +87,13 @@ func TestPipelineAsPeopleSaveIt(t *testing.T) {
 	const text = "# café\nserver \"é\" {\n  command = \"x\"\n  args = [\"naïve $${HOME}\"]\n}"
 	p := project(t, text, nil)
 	want := list(t, p)
-	equal(t, want["é"].Args, []string{"naïve ${HOME}"})
+	testkit.Equal(t, want["é"].Args, []string{"naïve ${HOME}"})
 	crlf := strings.ReplaceAll(text, "\n", "\r\n")
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
-	must(t, err)
+	testkit.Must(t, err)
 	for _, saved := range []string{crlf, strings.ReplaceAll(text, "\n", "\r"), "\ufeff" + text, utf16} {
 		p.Write("pipeline.hcl", saved)
-		equal(t, list(t, p), want)
+		testkit.Equal(t, list(t, p), want)
 	}
 	p.Write("pipeline.hcl", "# caf\xe9\n")
 	testkit.Contains(t, p.Run(1, "list").Stderr, "Save it as UTF-8")
@@ -101,17 +101,17 @@ func TestPipelineAsPeopleSaveIt(t *testing.T) {
 
 func TestBuiltinsBlock(t *testing.T) {
 	p := project(t, "builtins {}", nil)
-	equal(t, slices.Sorted(maps.Keys(list(t, p))), []string{"example", "mcpipe"})
+	testkit.Equal(t, slices.Sorted(maps.Keys(list(t, p))), []string{"example", "mcpipe"})
 	p.Write("pipeline.hcl", `builtins { disabled = ["mcpipe"] }`)
-	equal(t, slices.Sorted(maps.Keys(list(t, p))), []string{"example"})
+	testkit.Equal(t, slices.Sorted(maps.Keys(list(t, p))), []string{"example"})
 }
 
 func TestPlanWritesNothingAndExitCodes(t *testing.T) {
 	p := project(t, serverA+claude, files{"sub/.keep": ""})
 	testkit.Contains(t, p.Run(0, "plan").Stdout, "create .mcp.json", `+   "command": "a-mcp"`)
 	testkit.Lacks(t, p.Run(3, "check").Stdout, "\x1b")
-	equal(t, len(tree(t, p.Dir, false)), 2)
-	for name := range tree(t, p.Home, false) {
+	testkit.Equal(t, len(testkit.Tree(t, p.Dir)), 2)
+	for name := range testkit.Tree(t, p.Home) {
 		testkit.Contains(t, name, "/replies/")
 	}
 	for _, wrong := range [][]string{{"rnu"}, {"run", "--nope"}, {"run", "a", "b"}, {"explain"}, {"list", "--log-level", "loud"}} {
@@ -123,7 +123,7 @@ func TestPlanWritesNothingAndExitCodes(t *testing.T) {
 
 	fromBelow := p.Command("run")
 	fromBelow.Dir = p.Path("sub")
-	must(t, fromBelow.Run())
+	testkit.Must(t, fromBelow.Run())
 	p.Run(0, "check")
 }
 
@@ -131,7 +131,7 @@ func TestWildcardsCoverSlashesInNames(t *testing.T) {
 	p := project(t, `source "vscode" { exclude = ["io.github*", "*/old"] }`, files{
 		".vscode/mcp.json": `{"servers": {"io.github.me/x": {"command": "x"}, "a/b/old": {"command": "x"}, "a/new": {"command": "x"}}}`,
 	})
-	equal(t, slices.Collect(maps.Keys(list(t, p))), []string{"a/new"})
+	testkit.Equal(t, slices.Collect(maps.Keys(list(t, p))), []string{"a/new"})
 }
 
 func TestMisspelledTypeInExtraIsReported(t *testing.T) {

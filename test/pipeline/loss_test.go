@@ -28,11 +28,11 @@ target "claude-sdk" {}
 			replaceIn(t, p, c.file, c.old, c.typo)
 			output, _ := p.Command("run").CombinedOutput()
 			testkit.Contains(t, string(output), "Warning")
-			equal(t, p.Read(".roo/mcp.json"), before[".roo/mcp.json"])
-			equal(t, p.Read("mcp-servers.ts"), before["mcp-servers.ts"])
+			testkit.Equal(t, p.Read(".roo/mcp.json"), before[".roo/mcp.json"])
+			testkit.Equal(t, p.Read("mcp-servers.ts"), before["mcp-servers.ts"])
 			replaceIn(t, p, c.file, c.typo, c.old)
 			p.Run(0, "run")
-			equal(t, work(t, p), before)
+			testkit.Equal(t, work(t, p), before)
 		})
 	}
 }
@@ -72,14 +72,14 @@ func TestForceMovesAKeyToAnEnvFile(t *testing.T) {
 			refused := p.Run(1, "run").Stderr
 			testkit.Contains(t, refused, `server "a" in `+c.differs)
 			planned := p.Run(0, "plan", "--force")
-			absent(t, p, ".mcpipe")
+			testkit.Absent(t, p, ".mcpipe")
 			forced := p.Run(0, "run", "--force")
 			testkit.Contains(t, forced.Stderr, "moves to "+c.file)
 			testkit.Lacks(t, refused+planned.Stdout+planned.Stderr+forced.Stdout+forced.Stderr, key)
 			testkit.Contains(t, p.Read(".cursor/mcp.json"), "alwaysAllow")
 			p.Run(0, "check")
 
-			equal(t, p.Read(c.file), c.want)
+			testkit.Equal(t, p.Read(c.file), c.want)
 			testkit.WantPrivate(t, p.Path(c.file))
 			commitAll(t, p)
 			testkit.Lacks(t, runGit(t, p, "show"), key)
@@ -98,5 +98,5 @@ func TestAnOffSwitchAddedByHandIsReported(t *testing.T) {
 	for _, command := range []string{"check", "explain a", "run"} {
 		testkit.Contains(t, p.Run(0, strings.Fields(command)...).Stderr, said)
 	}
-	equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "a", "enabled"), "false")
+	testkit.Equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "a", "enabled"), "false")
 }

@@ -19,7 +19,7 @@ const (
 // work is what is in a checkout, less git's own files.
 func work(t *testing.T, p *testkit.Project) files {
 	t.Helper()
-	found := tree(t, p.Dir, false)
+	found := testkit.Tree(t, p.Dir)
 	for name := range found {
 		if name == ".git" || strings.HasPrefix(name, ".git/") {
 			delete(found, name)
@@ -49,7 +49,7 @@ func TestOneRunFinishesAMerge(t *testing.T) {
 			pullWithConflict(t, teammate, serverA+serverB+rest)
 			conflicted := work(t, teammate)
 			testkit.Contains(t, teammate.Run(3, "check").Stderr, "merge conflict")
-			equal(t, work(t, teammate), conflicted)
+			testkit.Equal(t, work(t, teammate), conflicted)
 
 			testkit.Lacks(t, teammate.Run(0, "run").Stderr, "by hand", "its own entry")
 			for _, name := range []string{".vscode/mcp.json", ".codex/config.toml", "c.yaml", "mcp-servers.ts"} {
@@ -57,9 +57,9 @@ func TestOneRunFinishesAMerge(t *testing.T) {
 				testkit.Contains(t, teammate.Read(name), "a-mcp", "b-mcp", "own")
 			}
 			testkit.Contains(t, teammate.Read(".vscode/mcp.json"), "// mine")
-			equal(t, at(t, teammate, lockFile, "tools"), at(t, p, lockFile, "tools"))
+			testkit.Equal(t, at(t, teammate, lockFile, "tools"), at(t, p, lockFile, "tools"))
 			teammate.Run(0, "undo")
-			equal(t, work(t, teammate), conflicted)
+			testkit.Equal(t, work(t, teammate), conflicted)
 
 			teammate.Run(0, "run")
 			commitAll(t, teammate)
@@ -109,7 +109,7 @@ func TestAnApprovalThatGitGaveToAnotherServerGoesBack(t *testing.T) {
 			commitAll(t, p)
 			runAndCommit(t, teammate, `server "c" `+alike+cursor)
 			runGit(t, teammate, "pull", "--no-rebase", pullFlag)
-			equal(t, at(t, teammate, ".cursor/mcp.json", "mcpServers", "c", "alwaysAllow"), `["query"]`)
+			testkit.Equal(t, at(t, teammate, ".cursor/mcp.json", "mcpServers", "c", "alwaysAllow"), `["query"]`)
 			teammate.Run(3, "check")
 			testkit.Contains(t, teammate.Run(0, "run").Stderr, `mixed up lines of the entry "c"`)
 			testkit.Lacks(t, teammate.Read(".cursor/mcp.json"), "alwaysAllow")
@@ -143,7 +143,7 @@ func TestARealDisagreementChangesNothing(t *testing.T) {
 			pullWithConflict(t, teammate, serverA+serverB+rest)
 			before := work(t, teammate)
 			testkit.Contains(t, teammate.Run(1, "run", "--force").Stderr, c.want)
-			equal(t, work(t, teammate), before)
+			testkit.Equal(t, work(t, teammate), before)
 		})
 	}
 }
@@ -172,9 +172,9 @@ func TestALostLockFileIsRebuilt(t *testing.T) {
 		teammateOf(t, p):             "git checkout HEAD -- pipeline.lock.json",
 		testkit.NewProject(t, whole): "if there was one",
 	} {
-		must(t, os.Remove(person.Path(lockFile)))
+		testkit.Must(t, os.Remove(person.Path(lockFile)))
 		testkit.Contains(t, person.Run(0, "run").Stderr, "pins of versions, tools and transports are gone", want)
-		equal(t, work(t, person), whole)
+		testkit.Equal(t, work(t, person), whole)
 	}
 }
 
@@ -188,7 +188,7 @@ func TestAnEntryThatTheLockFileLacksIsOursAgain(t *testing.T) {
 	teammate := testkit.NewProject(t, work(t, p))
 	teammate.Write(lockFile, older)
 	testkit.Lacks(t, teammate.Run(0, "run").Stderr, "its own entry")
-	equal(t, work(t, teammate), work(t, p))
+	testkit.Equal(t, work(t, teammate), work(t, p))
 
 	teammate.Write("pipeline.hcl", both)
 	teammate.Run(0, "run")
@@ -204,7 +204,7 @@ func TestAPrivateEntryGoesWithAWarning(t *testing.T) {
 		teammate.Write("pipeline.hcl", pipeline)
 		testkit.Contains(t, teammate.Run(0, "run").Stderr, want, "mcpipe undo")
 		teammate.Run(0, "undo")
-		equal(t, teammate.Read(".cursor/mcp.json"), private)
+		testkit.Equal(t, teammate.Read(".cursor/mcp.json"), private)
 	}
 }
 
@@ -215,7 +215,7 @@ func TestAnIgnoredFileFollowsATeammatesChange(t *testing.T) {
 	runAndCommit(t, p, serverA+codex)
 	runGit(t, teammate, "pull")
 	testkit.Lacks(t, teammate.Run(0, "run").Stderr, "undo")
-	equal(t, work(t, teammate), work(t, p))
+	testkit.Equal(t, work(t, teammate), work(t, p))
 }
 
 func TestAPullIsNoHandEdit(t *testing.T) {
@@ -259,14 +259,14 @@ func TestWhatIsCommittedDoesNotDependOnWhoRuns(t *testing.T) {
 			runGit(t, person, "add", "--all")
 			trees = append(trees, runGit(t, person, "ls-files", "--stage"))
 		}
-		equal(t, trees[1], trees[0])
+		testkit.Equal(t, trees[1], trees[0])
 
 		// The teammate forgets that run, and gets the files from git.
 		commitAll(t, p)
-		must(t, os.RemoveAll(teammate.Path("~/.local/state/mcpipe")))
+		testkit.Must(t, os.RemoveAll(teammate.Path("~/.local/state/mcpipe")))
 		runGit(t, teammate, "reset", "--hard")
 		runGit(t, teammate, "pull")
 		teammate.Run(0, "check")
 	}
-	absent(t, teammate, ".cursor/mcp.json", "mcp-servers.ts")
+	testkit.Absent(t, teammate, ".cursor/mcp.json", "mcp-servers.ts")
 }

@@ -17,23 +17,23 @@ func TestAddingThenRemovingRestoresEveryByte(t *testing.T) {
 	}
 	p := project(t, serverA+"target \"vscode\" {}\ntarget \"gemini\" {}\n"+codex+cursor, originals)
 	p.Run(0, "run")
-	equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "a", "command"), `"a-mcp"`)
-	equal(t, at(t, p, ".gemini/settings.json", "mcpServers", "a", "command"), `"a-mcp"`)
+	testkit.Equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "a", "command"), `"a-mcp"`)
+	testkit.Equal(t, at(t, p, ".gemini/settings.json", "mcpServers", "a", "command"), `"a-mcp"`)
 	settled(t, p)
 
 	p.Write("pipeline.hcl", serverA)
 	p.Run(0, "run")
 	for name, original := range originals {
-		equal(t, p.Read(name), original)
+		testkit.Equal(t, p.Read(name), original)
 	}
-	absent(t, p, ".cursor")
+	testkit.Absent(t, p, ".cursor")
 }
 
 func TestEmptyMissingAndValidTargetsAreAllWritten(t *testing.T) {
 	p := project(t, serverA+claude+cursor+`target "factory" {}`, files{".mcp.json": "", ".cursor/mcp.json": "{}"})
 	p.Run(0, "run")
 	for _, name := range []string{".mcp.json", ".cursor/mcp.json", ".factory/mcp.json"} {
-		equal(t, at(t, p, name, "mcpServers", "a", "command"), `"a-mcp"`)
+		testkit.Equal(t, at(t, p, name, "mcpServers", "a", "command"), `"a-mcp"`)
 	}
 }
 
@@ -43,7 +43,7 @@ func TestDroppedTargetKeepsWhatWasAddedByHand(t *testing.T) {
 	p.Write(".codex/config.toml", p.Read(".codex/config.toml")+"\n[mcp_servers.mine]\ncommand = \"mine\"\n")
 	p.Write("pipeline.hcl", serverA)
 	p.Run(0, "run")
-	equal(t, at(t, p, ".codex/config.toml", "mcp_servers"), `{"mine":{"command":"mine"}}`)
+	testkit.Equal(t, at(t, p, ".codex/config.toml", "mcp_servers"), `{"mine":{"command":"mine"}}`)
 }
 
 func TestUpdateKeepsApprovalsAndDropsOldToken(t *testing.T) {
@@ -54,7 +54,7 @@ func TestUpdateKeepsApprovalsAndDropsOldToken(t *testing.T) {
 	p.Write("pipeline.hcl", `server "pw" { url = "https://new.example/mcp" }`+"\n"+codex)
 	testkit.Lacks(t, p.Run(0, "plan").Stdout, "old-canary", "approval_mode")
 	testkit.Contains(t, p.Run(0, "run").Stderr, "edited by hand", "mcpipe undo")
-	equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "pw"), `{"url":"https://new.example/mcp","tools":{"click":{"approval_mode":"approve"}}}`)
+	testkit.Equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "pw"), `{"url":"https://new.example/mcp","tools":{"click":{"approval_mode":"approve"}}}`)
 	p.Run(0, "undo")
 	testkit.Contains(t, p.Read(".codex/config.toml"), "old-canary")
 }
@@ -63,17 +63,17 @@ func TestForeignEntryIsAdoptedRefusedOrForced(t *testing.T) {
 	const theirs = `{"mcpServers": {"a": {"command": "a-mcp", "args": []}, "b": {"command": "other"}}}`
 	p := project(t, serverA+serverB+claude+cursor, files{".mcp.json": theirs})
 	testkit.Contains(t, p.Run(1, "run").Stderr, `.mcp.json:1: the entry "b" is not mcpipe's`, "--force")
-	equal(t, p.Read(".mcp.json"), theirs)
-	equal(t, at(t, p, ".cursor/mcp.json", "mcpServers", "b", "command"), `"b-mcp"`)
+	testkit.Equal(t, p.Read(".mcp.json"), theirs)
+	testkit.Equal(t, at(t, p, ".cursor/mcp.json", "mcpServers", "b", "command"), `"b-mcp"`)
 
 	p.Write("pipeline.hcl", serverA+claude)
 	testkit.Contains(t, p.Run(0, "run").Stdout, "=a")
-	equal(t, p.Read(".mcp.json"), theirs)
+	testkit.Equal(t, p.Read(".mcp.json"), theirs)
 	settled(t, p)
 
 	p.Write("pipeline.hcl", serverB+claude)
 	p.Run(0, "run", "--force")
-	equal(t, at(t, p, ".mcp.json", "mcpServers"), `{"b":{"command":"b-mcp","type":"stdio"}}`)
+	testkit.Equal(t, at(t, p, ".mcp.json", "mcpServers"), `{"b":{"command":"b-mcp","type":"stdio"}}`)
 }
 
 func TestFileThatIsSourceAndTarget(t *testing.T) {
@@ -86,8 +86,8 @@ func TestFileThatIsSourceAndTarget(t *testing.T) {
 
 	p.Write("pipeline.hcl", `server "mine" { command = "other" }`+"\n"+both)
 	testkit.Contains(t, p.Run(0, "run", "--force").Stderr, "its own entry")
-	equal(t, p.Read(".vscode/mcp.json"), `{"servers": {`+own+`}}`)
-	equal(t, at(t, p, ".cursor/mcp.json", "mcpServers", "a"), "")
+	testkit.Equal(t, p.Read(".vscode/mcp.json"), `{"servers": {`+own+`}}`)
+	testkit.Equal(t, at(t, p, ".cursor/mcp.json", "mcpServers", "a"), "")
 }
 
 func TestFailedSourceKeepsItsEntries(t *testing.T) {
@@ -101,18 +101,18 @@ func TestFailedSourceKeepsItsEntries(t *testing.T) {
 	check := func(wantMessage string) {
 		t.Helper()
 		testkit.Contains(t, p.Run(1, "run").Stderr, wantMessage)
-		equal(t, at(t, p, ".mcp.json", "mcpServers"), `{"v":{"type":"stdio","command":"v-mcp"},"b":{"type":"stdio","command":"b-mcp"}}`)
+		testkit.Equal(t, at(t, p, ".mcp.json", "mcpServers"), `{"v":{"type":"stdio","command":"v-mcp"},"b":{"type":"stdio","command":"b-mcp"}}`)
 		testkit.Contains(t, p.Read("mcp-servers.ts"), "v-mcp")
 	}
 	p.Write(".vscode/mcp.json", "{\n\"servers\": {")
 	check("mcp.json:2")
-	must(t, os.Remove(p.Path(".vscode/mcp.json")))
+	testkit.Must(t, os.Remove(p.Path(".vscode/mcp.json")))
 	check("is missing")
 	check("is missing")
 
 	p.Write(".vscode/mcp.json", "")
 	p.Run(0, "run")
-	equal(t, at(t, p, ".mcp.json", "mcpServers", "v", "command"), `"understudy"`)
+	testkit.Equal(t, at(t, p, ".mcp.json", "mcpServers", "v", "command"), `"understudy"`)
 }
 
 func TestBrokenTargetIsLeftAloneAndOthersAreWritten(t *testing.T) {
@@ -122,12 +122,12 @@ func TestBrokenTargetIsLeftAloneAndOthersAreWritten(t *testing.T) {
 	p.Write(".mcp.json", "{\n  oops")
 	p.Write("pipeline.hcl", serverB+claude+cursor)
 	testkit.Contains(t, p.Run(1, "run").Stderr, ".mcp.json:2")
-	equal(t, p.Read(".mcp.json"), "{\n  oops")
+	testkit.Equal(t, p.Read(".mcp.json"), "{\n  oops")
 	testkit.Contains(t, p.Read(".cursor/mcp.json"), "b-mcp")
 
 	p.Write(".mcp.json", good)
 	p.Run(0, "run")
-	equal(t, at(t, p, ".mcp.json", "mcpServers"), `{"b":{"type":"stdio","command":"b-mcp"}}`)
+	testkit.Equal(t, at(t, p, ".mcp.json", "mcpServers"), `{"b":{"type":"stdio","command":"b-mcp"}}`)
 }
 
 func TestTargetFlagPassesOverTheOthers(t *testing.T) {
@@ -140,7 +140,7 @@ func TestTargetFlagPassesOverTheOthers(t *testing.T) {
 	p.Run(3, "check")
 	p.Run(0, "run")
 	testkit.Lacks(t, p.Read(".mcp.json"), "a-mcp")
-	absent(t, p, ".codex")
+	testkit.Absent(t, p, ".codex")
 	testkit.Contains(t, p.Run(1, "run", "--target", "cursr").Stderr, `Did you mean "cursor"?`)
 }
 
@@ -149,7 +149,7 @@ func TestTeammateOwnsEntriesThroughTheLockFile(t *testing.T) {
 	p.Run(0, "run")
 	testkit.Lacks(t, p.Read("pipeline.lock.json"), p.Dir, p.Home, "hash")
 
-	teammate := testkit.NewProject(t, tree(t, p.Dir, false))
+	teammate := testkit.NewProject(t, testkit.Tree(t, p.Dir))
 	teammate.Write("pipeline.lock.json", strings.ReplaceAll(p.Read("pipeline.lock.json"), "\n", "\r\n"))
 	settled(t, teammate)
 	teammate.Write("pipeline.hcl", serverB+claude)
@@ -177,7 +177,7 @@ func TestTwoPipelinesShareAUserFile(t *testing.T) {
 	testkit.Lacks(t, p.Read("other.lock.json"), "cursor")
 	p.Write("pipeline.hcl", user)
 	p.Run(0, "run")
-	equal(t, at(t, p, "~/.cursor/mcp.json", "mcpServers"), `{"b":{"type":"stdio","command":"b-mcp"}}`)
+	testkit.Equal(t, at(t, p, "~/.cursor/mcp.json", "mcpServers"), `{"b":{"type":"stdio","command":"b-mcp"}}`)
 }
 
 func TestEditedLockFileCannotReachOutside(t *testing.T) {
@@ -191,20 +191,20 @@ func TestEditedLockFileCannotReachOutside(t *testing.T) {
 	testkit.Symlink(t, p.Path("~/victim.json"), p.Path("link.json"))
 	p.Run(0, "run", "--target", "claude-code")
 	p.Run(0, "run")
-	equal(t, p.Read("~/victim.json"), victim)
-	equal(t, p.Read("main.go"), "package main\n")
+	testkit.Equal(t, p.Read("~/victim.json"), victim)
+	testkit.Equal(t, p.Read("main.go"), "package main\n")
 }
 
 func TestWritesFollowLinksAndKeepTheMode(t *testing.T) {
 	p := project(t, serverA+claude, files{"shared/servers.json": "{}"})
-	must(t, os.Chmod(p.Path("shared/servers.json"), 0o640))
+	testkit.Must(t, os.Chmod(p.Path("shared/servers.json"), 0o640))
 	testkit.Symlink(t, "shared/servers.json", p.Path(".mcp.json"))
 	p.Run(0, "run")
 	testkit.Contains(t, p.Read("shared/servers.json"), "a-mcp")
 	info, err := os.Stat(p.Path("shared/servers.json"))
-	must(t, err)
+	testkit.Must(t, err)
 	if runtime.GOOS != "windows" {
-		equal(t, info.Mode().Perm(), 0o640)
+		testkit.Equal(t, info.Mode().Perm(), 0o640)
 	}
 	settled(t, p)
 }
@@ -212,12 +212,12 @@ func TestWritesFollowLinksAndKeepTheMode(t *testing.T) {
 func TestGeneratedFileIsOwnedWhole(t *testing.T) {
 	p := project(t, serverA+`target "claude-sdk" {}`, files{"mcp-servers.ts": "// mine\n"})
 	testkit.Contains(t, p.Run(1, "run").Stderr, "not mcpipe's")
-	equal(t, p.Read("mcp-servers.ts"), "// mine\n")
+	testkit.Equal(t, p.Read("mcp-servers.ts"), "// mine\n")
 	p.Run(0, "run", "--force")
 	settled(t, p)
 	p.Write("pipeline.hcl", serverA)
 	p.Run(0, "run")
-	absent(t, p, "mcp-servers.ts")
+	testkit.Absent(t, p, "mcp-servers.ts")
 }
 
 func TestUndo(t *testing.T) {
@@ -228,9 +228,9 @@ func TestUndo(t *testing.T) {
 	edited := p.Read(".codex/config.toml") + "# later\n"
 	p.Write(".codex/config.toml", edited)
 	testkit.Contains(t, p.Run(1, "undo").Stderr, "config.toml: the file changed after the last run")
-	equal(t, p.Read(".mcp.json"), "{ }")
-	equal(t, p.Read(".codex/config.toml"), edited)
-	absent(t, p, ".cursor", "pipeline.lock.json")
+	testkit.Equal(t, p.Read(".mcp.json"), "{ }")
+	testkit.Equal(t, p.Read(".codex/config.toml"), edited)
+	testkit.Absent(t, p, ".cursor", "pipeline.lock.json")
 }
 
 func TestProjectsThatLinkToOnePipelineKeepTheirOwnEntries(t *testing.T) {
@@ -238,7 +238,7 @@ func TestProjectsThatLinkToOnePipelineKeepTheirOwnEntries(t *testing.T) {
 	testkit.Symlink(t, p.Path("pipeline.hcl"), p.Path("other/pipeline.hcl"))
 	p.Run(0, "run")
 	p.Run(0, "run", "other")
-	equal(t, p.Read(".cursor/mcp.json"), p.Read("other/.cursor/mcp.json"))
+	testkit.Equal(t, p.Read(".cursor/mcp.json"), p.Read("other/.cursor/mcp.json"))
 	settled(t, p)
 }
 
@@ -247,15 +247,15 @@ func TestMissingSourceFileIsNotRecreatedByItsTarget(t *testing.T) {
 		t.Run(source, func(t *testing.T) {
 			p := project(t, source+"\ntarget \"vscode\" {}\n"+serverA+cursor, files{".vscode/mcp.json": `{"servers": {"v": {"command": "v-mcp"}}}`})
 			p.Run(0, "run")
-			must(t, os.Remove(p.Path(".vscode/mcp.json")))
+			testkit.Must(t, os.Remove(p.Path(".vscode/mcp.json")))
 			p.Run(1, "run")
 			p.Run(1, "run")
-			absent(t, p, ".vscode/mcp.json")
-			equal(t, at(t, p, ".cursor/mcp.json", "mcpServers", "v", "command"), `"v-mcp"`)
+			testkit.Absent(t, p, ".vscode/mcp.json")
+			testkit.Equal(t, at(t, p, ".cursor/mcp.json", "mcpServers", "v", "command"), `"v-mcp"`)
 
 			p.Write(".vscode/mcp.json", "")
 			p.Run(0, "run")
-			equal(t, at(t, p, ".cursor/mcp.json", "mcpServers", "v"), "")
+			testkit.Equal(t, at(t, p, ".cursor/mcp.json", "mcpServers", "v"), "")
 		})
 	}
 }
@@ -264,7 +264,7 @@ func TestForceSparesAnEntryThatTheSourceSkipped(t *testing.T) {
 	const own = `{"mcpServers": {"a": {"type": "ws", "url": "ws://127.0.0.1:1"}}}`
 	p := project(t, "source \"cursor\" {}\n"+serverA+cursor, files{".cursor/mcp.json": own})
 	testkit.Contains(t, p.Run(0, "run", "--force").Stderr, `has its own entry "a"`)
-	equal(t, p.Read(".cursor/mcp.json"), own)
+	testkit.Equal(t, p.Read(".cursor/mcp.json"), own)
 }
 
 func TestSourceFailsWhenOneOfItsFilesIsMissing(t *testing.T) {
@@ -274,13 +274,13 @@ func TestSourceFailsWhenOneOfItsFilesIsMissing(t *testing.T) {
 	})
 	p.Run(0, "run")
 	written := p.Read(".cursor/mcp.json")
-	must(t, os.Rename(p.Path("p/.mcp.json"), p.Path("away.json")))
+	testkit.Must(t, os.Rename(p.Path("p/.mcp.json"), p.Path("away.json")))
 	testkit.Contains(t, p.Run(1, "run").Stderr, "this file is missing")
-	equal(t, p.Read(".cursor/mcp.json"), written)
+	testkit.Equal(t, p.Read(".cursor/mcp.json"), written)
 
-	must(t, os.Rename(p.Path("away.json"), p.Path("p/mcp.json")))
+	testkit.Must(t, os.Rename(p.Path("away.json"), p.Path("p/mcp.json")))
 	p.Run(0, "run")
-	equal(t, p.Read(".cursor/mcp.json"), written)
+	testkit.Equal(t, p.Read(".cursor/mcp.json"), written)
 }
 
 func TestFailedProbeRemovesNothingFromWhatIsWrittenWhole(t *testing.T) {
@@ -297,8 +297,8 @@ target "codex" { gateway = true }
 	module, gateway := p.Read("mcp-servers.ts"), p.Read(".codex/config.toml")
 	p.Write("pipeline.hcl", pipeline+serverA+`probe { on_failure = "skip" }`)
 	p.Run(0, "run")
-	equal(t, p.Read("mcp-servers.ts"), module)
-	equal(t, p.Read(".codex/config.toml"), gateway)
+	testkit.Equal(t, p.Read("mcp-servers.ts"), module)
+	testkit.Equal(t, p.Read(".codex/config.toml"), gateway)
 }
 
 func TestFailedSourceLeavesAGatewayItsVariables(t *testing.T) {
@@ -307,15 +307,15 @@ func TestFailedSourceLeavesAGatewayItsVariables(t *testing.T) {
 	p.Run(0, "run")
 	p.Write(".cursor/mcp.json", "{")
 	p.Run(1, "run")
-	equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "mcpipe", "env_vars"), `["NEEDED",`+movedFolders+`]`)
+	testkit.Equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "mcpipe", "env_vars"), `["NEEDED",`+movedFolders+`]`)
 }
 
 func TestTargetNeverWritesThePipelineOrItsLockFile(t *testing.T) {
 	const pipeline = serverA + "target \"claude-sdk\" { path = \"pipeline.hcl\" }\ntarget \"cursor\" { path = \"pipeline.lock.json\" }\n"
 	p := project(t, pipeline, nil)
 	testkit.Contains(t, p.Run(1, "run", "--force").Stderr, "cursor: its file is the pipeline or its lock file")
-	equal(t, p.Read("pipeline.hcl"), pipeline)
-	equal(t, at(t, p, "pipeline.lock.json", "mcpServers"), "")
+	testkit.Equal(t, p.Read("pipeline.hcl"), pipeline)
+	testkit.Equal(t, at(t, p, "pipeline.lock.json", "mcpServers"), "")
 }
 
 func TestEntryOfTwoPipelinesLeavesWithTheLast(t *testing.T) {
@@ -329,5 +329,5 @@ func TestEntryOfTwoPipelinesLeavesWithTheLast(t *testing.T) {
 
 	p.Write("pipeline.hcl", user)
 	p.Run(0, "run")
-	absent(t, p, "~/.cursor/mcp.json")
+	testkit.Absent(t, p, "~/.cursor/mcp.json")
 }

@@ -36,7 +36,7 @@ func inClaude(t *testing.T, p *testkit.Project, keys ...string) string {
 
 func clean(t *testing.T, p *testkit.Project) {
 	t.Helper()
-	equal(t, runGit(t, p, "status", "--porcelain"), "")
+	testkit.Equal(t, runGit(t, p, "status", "--porcelain"), "")
 }
 
 func TestATeammatesChoicesChangeNothingCommitted(t *testing.T) {
@@ -48,9 +48,9 @@ func TestATeammatesChoicesChangeNothingCommitted(t *testing.T) {
 
 	said := p.Run(0, "use", "prod").Stderr
 	clean(t, p)
-	equal(t, inClaude(t, p, "disabledMcpServers"), `["b","other","a","docs"]`)
-	equal(t, inClaude(t, p, "mcpServers"), `{"db":{"type":"stdio","command":"db-mcp","env":{"URL":"prod"}},"mine":{"type":"stdio","command":"my-mcp"}}`)
-	equal(t, at(t, p, ".github/copilot/settings.local.json"), `{"disabledMcpServers":["a","b","docs"]}`)
+	testkit.Equal(t, inClaude(t, p, "disabledMcpServers"), `["b","other","a","docs"]`)
+	testkit.Equal(t, inClaude(t, p, "mcpServers"), `{"db":{"type":"stdio","command":"db-mcp","env":{"URL":"prod"}},"mine":{"type":"stdio","command":"my-mcp"}}`)
+	testkit.Equal(t, at(t, p, ".github/copilot/settings.local.json"), `{"disabledMcpServers":["a","b","docs"]}`)
 	testkit.Contains(t, said, "cursor misses your choices", `servers "a", "b", "docs" are still on; server "db" is without your changes; server "mine" is absent`,
 		`copilot misses your choices, as git tracks its file or would add it: server "db"`, "gateway = true")
 	testkit.Lacks(t, said, "claude-code misses")
@@ -63,10 +63,10 @@ func TestATeammatesChoicesChangeNothingCommitted(t *testing.T) {
 	runAndCommit(t, p, p.Read("pipeline.hcl")+`server "new" { command = "new-mcp" }`)
 	teammateOf(t, p).Run(0, "check")
 
-	must(t, os.Remove(p.Path("pipeline.local.hcl")))
+	testkit.Must(t, os.Remove(p.Path("pipeline.local.hcl")))
 	p.Run(0, "use", "--none")
-	equal(t, p.Read("~/.claude.json"), theirs)
-	absent(t, p, ".github")
+	testkit.Equal(t, p.Read("~/.claude.json"), theirs)
+	testkit.Absent(t, p, ".github")
 	clean(t, p)
 }
 
@@ -92,17 +92,17 @@ func TestAnIgnoredFileTakesChoicesAndTheLockFileNone(t *testing.T) {
 	// The team's version of the file with secrets runs no command of a server that is off here.
 	p.Write("pipeline.hcl", p.Read("pipeline.hcl")+"server \"new\" { command = \"new-mcp\" }\noverride \"a\" { env = { KEY = secret_command(\"git\", \"init\", \"ran\") } }\n")
 	p.Run(0, "run")
-	absent(t, p, "ran")
+	testkit.Absent(t, p, "ran")
 	commitAll(t, p)
 	plain := teammateOf(t, p)
 	plain.Run(0, "run")
-	equal(t, plain.Read("pipeline.lock.json"), p.Read("pipeline.lock.json"))
+	testkit.Equal(t, plain.Read("pipeline.lock.json"), p.Read("pipeline.lock.json"))
 
-	must(t, os.Remove(p.Path("pipeline.local.hcl")))
+	testkit.Must(t, os.Remove(p.Path("pipeline.local.hcl")))
 	p.Write("pipeline.hcl", teamServers+targets)
 	testkit.Lacks(t, p.Run(0, "run").Stderr, "by hand")
-	equal(t, at(t, p, ".cursor/mcp.json", "mcpServers", "docs"), `{"type":"stdio","command":"docs-mcp"}`)
-	equal(t, len(p.Read(".cursor/mcp.json")), len(teamFile))
+	testkit.Equal(t, at(t, p, ".cursor/mcp.json", "mcpServers", "docs"), `{"type":"stdio","command":"docs-mcp"}`)
+	testkit.Equal(t, len(p.Read(".cursor/mcp.json")), len(teamFile))
 }
 
 func TestOutsideGitEveryFileButTheLockFileIsPersonal(t *testing.T) {
@@ -113,10 +113,10 @@ func TestOutsideGitEveryFileButTheLockFileIsPersonal(t *testing.T) {
 	p.Env = append(p.Env, "MCPIPE_PROFILE=prod")
 	p.Run(0, "run")
 	const want = `{"db":{"type":"stdio","command":"db-mcp","env":{"URL":"prod"}},"mine":{"type":"stdio","command":"my-mcp"}}`
-	equal(t, at(t, p, ".mcp.json", "mcpServers"), want)
-	equal(t, at(t, p, ".cursor/mcp.json", "mcpServers"), want)
-	equal(t, p.Read("pipeline.lock.json"), lock)
-	absent(t, p, "~/.claude.json")
+	testkit.Equal(t, at(t, p, ".mcp.json", "mcpServers"), want)
+	testkit.Equal(t, at(t, p, ".cursor/mcp.json", "mcpServers"), want)
+	testkit.Equal(t, p.Read("pipeline.lock.json"), lock)
+	testkit.Absent(t, p, "~/.claude.json")
 }
 
 func TestBridgesBringTheChoicesThatTheyCanRead(t *testing.T) {
@@ -141,7 +141,7 @@ profile "none" { servers = [] }
 target "cursor" { profile = "prod" }
 `, nil)
 	testkit.Contains(t, at(t, p, ".cursor/mcp.json", "mcpServers", "db", "args"), `"--profile","prod"`)
-	equal(t, at(t, p, ".cursor/mcp.json", "mcpServers", "docs"), "")
+	testkit.Equal(t, at(t, p, ".cursor/mcp.json", "mcpServers", "docs"), "")
 	testkit.Contains(t, p.Read(".mcp.json"), "docs-mcp")
 	said := p.Run(0, "use", "none").Stderr
 	testkit.Contains(t, said, `cursor keeps its own profile "prod"`)
@@ -149,7 +149,7 @@ target "cursor" { profile = "prod" }
 	clean(t, p)
 
 	p.Run(1, "use", "unknown")
-	equal(t, list(t, p)["a"].Enabled, false)
+	testkit.Equal(t, list(t, p)["a"].Enabled, false)
 	p.Write("pipeline.hcl", serverA)
 	testkit.Contains(t, p.Run(1, "run").Stderr, `no profile "none"`, "mcpipe use --none")
 	p.Write("pipeline.local.hcl", "")

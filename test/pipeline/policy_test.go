@@ -15,24 +15,24 @@ func TestUnsupportedPolicies(t *testing.T) {
 	p := project(t, withCwd+claude+codex, nil)
 	testkit.Contains(t, p.Run(0, "run").Stderr, `server "db" is bridged in claude-code, codex`, "DATABASE_URL, which is not set")
 	testkit.Contains(t, at(t, p, ".mcp.json", "mcpServers", "db"), `"command":"mcpipe","args":["connect","db","--pipeline",`+at(t, p, "pipeline.lock.json", "id"))
-	equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "db", "env_vars"), `["DATABASE_URL",`+movedFolders+`]`)
+	testkit.Equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "db", "env_vars"), `["DATABASE_URL",`+movedFolders+`]`)
 
 	p.Write("pipeline.hcl", withCwd+`target "claude-code" { unsupported = "warn" }`)
 	testkit.Contains(t, p.Run(0, "run").Stderr, "will not behave as declared")
-	equal(t, at(t, p, ".mcp.json", "mcpServers", "db", "command"), `"db-mcp"`)
+	testkit.Equal(t, at(t, p, ".mcp.json", "mcpServers", "db", "command"), `"db-mcp"`)
 
 	before := p.Read(".mcp.json")
 	p.Write("pipeline.hcl", withCwd+`target "claude-code" { unsupported = "error" }`)
 	testkit.Contains(t, p.Run(1, "run").Stderr, "pipeline.hcl:6", "cannot be written as it is")
 	p.Write("pipeline.hcl", "server \"f\" {\ncommand = \"f\"\ntools = [\"x\"]\n}\n"+`target "claude-code" { unsupported = "warn" }`)
 	testkit.Contains(t, p.Run(1, "run").Stderr, "cannot be written as it is")
-	equal(t, p.Read(".mcp.json"), before)
+	testkit.Equal(t, p.Read(".mcp.json"), before)
 }
 
 func TestAbsolutePathsNeedNoBridge(t *testing.T) {
 	p := project(t, withCwd+"target \"gemini\" { paths = \"absolute\" }\n"+`target "claude-code" { scope = "user" }`, nil)
 	p.Run(0, "run")
-	equal(t, at(t, p, ".gemini/settings.json", "mcpServers", "db", "cwd"), strconv.Quote(p.Path("services/db")))
+	testkit.Equal(t, at(t, p, ".gemini/settings.json", "mcpServers", "db", "cwd"), strconv.Quote(p.Path("services/db")))
 	testkit.Contains(t, at(t, p, "~/.claude.json", "mcpServers", "db"),
 		strconv.Quote(testkit.Build(t, "./cmd/mcpipe")), `"-f",`+strconv.Quote(p.Path("pipeline.hcl")))
 }
@@ -40,8 +40,8 @@ func TestAbsolutePathsNeedNoBridge(t *testing.T) {
 func TestRelativePathInUserScopeStartsAtTheProject(t *testing.T) {
 	p := project(t, "server \"s\" {\ncommand = \"node\"\nargs = [\"tools/s.js\"]\n}\n"+serverA+`target "codex" { scope = "user" }`, files{"tools/s.js": ""})
 	p.Run(0, "run")
-	equal(t, at(t, p, "~/.codex/config.toml", "mcp_servers", "s", "cwd"), strconv.Quote(p.Dir))
-	equal(t, at(t, p, "~/.codex/config.toml", "mcp_servers", "a", "cwd"), "")
+	testkit.Equal(t, at(t, p, "~/.codex/config.toml", "mcp_servers", "s", "cwd"), strconv.Quote(p.Dir))
+	testkit.Equal(t, at(t, p, "~/.codex/config.toml", "mcp_servers", "a", "cwd"), "")
 }
 
 func TestPromptedInputs(t *testing.T) {
@@ -49,8 +49,8 @@ func TestPromptedInputs(t *testing.T) {
 		"inputs": [{"id": "api-key", "type": "promptString", "password": true}],
 		"servers": {"db": {"command": "db", "env": {"KEY": "${input:api-key}"}}}}`})
 	testkit.Contains(t, p.Run(0, "run").Stderr, `the input "api-key" of server "db" is the variable DB_API_KEY`)
-	equal(t, at(t, p, ".mcp.json", "mcpServers", "db", "env"), `{"KEY":"${DB_API_KEY}"}`)
-	equal(t, at(t, p, ".vscode/mcp.json", "servers", "db", "env"), `{"KEY":"${input:api-key}"}`)
+	testkit.Equal(t, at(t, p, ".mcp.json", "mcpServers", "db", "env"), `{"KEY":"${DB_API_KEY}"}`)
+	testkit.Equal(t, at(t, p, ".vscode/mcp.json", "servers", "db", "env"), `{"KEY":"${input:api-key}"}`)
 	testkit.Contains(t, at(t, p, ".vscode/mcp.json", "inputs"), `"id":"api-key"`, `"password":true`)
 	settled(t, p)
 }
@@ -63,7 +63,7 @@ func TestTheUsersOwnPromptIsUsedButNeverRemoved(t *testing.T) {
 	testkit.Contains(t, p.Read(".vscode/mcp.json"), `"ours"`)
 	p.Write("pipeline.hcl", "")
 	p.Run(0, "run")
-	equal(t, p.Read(".vscode/mcp.json"), theirs)
+	testkit.Equal(t, p.Read(".vscode/mcp.json"), theirs)
 }
 
 func TestTwoSourcesNeverShareAPrompt(t *testing.T) {
@@ -89,16 +89,16 @@ server "filtered" {
 target "copilot" {}
 `+claude, nil)
 	p.Run(0, "run", "--target", "copilot")
-	equal(t, at(t, p, ".mcp.json", "mcpServers", "a", "command"), `"a-mcp"`)
-	equal(t, at(t, p, ".mcp.json", "mcpServers", "filtered", "command"), `"mcpipe"`)
-	equal(t, at(t, p, ".mcp.json", "mcpServers", "off"), "")
+	testkit.Equal(t, at(t, p, ".mcp.json", "mcpServers", "a", "command"), `"a-mcp"`)
+	testkit.Equal(t, at(t, p, ".mcp.json", "mcpServers", "filtered", "command"), `"mcpipe"`)
+	testkit.Equal(t, at(t, p, ".mcp.json", "mcpServers", "off"), "")
 	settled(t, p)
 }
 
 func TestGatewayTargetGetsOneEntry(t *testing.T) {
 	p := project(t, withCwd+serverA+`target "codex" { gateway = true }`, nil)
 	p.Run(0, "run")
-	equal(t, at(t, p, ".codex/config.toml", "mcp_servers"),
+	testkit.Equal(t, at(t, p, ".codex/config.toml", "mcp_servers"),
 		`{"mcpipe":{"command":"mcpipe","args":["serve","--pipeline",`+at(t, p, "pipeline.lock.json", "id")+`,"--target","codex"],"env_vars":["DATABASE_URL",`+movedFolders+`]}}`)
 }
 
@@ -118,13 +118,13 @@ func TestInlineSecrets(t *testing.T) {
 	git := func(args ...string) {
 		cmd := exec.Command("git", args...)
 		cmd.Dir, cmd.Env = p.Dir, p.Env
-		must(t, cmd.Run())
+		testkit.Must(t, cmd.Run())
 	}
 	git("init")
 	testkit.Contains(t, p.Run(1, "run").Stderr, "PLAIN is not set")
 	p.Env = append(p.Env, "PLAIN=canary-one")
 	testkit.Contains(t, p.Run(1, "run").Stderr, "git tracks or would add")
-	absent(t, p, ".cursor")
+	testkit.Absent(t, p, ".cursor")
 
 	p.Write(".gitignore", ".cursor/\n")
 	p.Run(0, "run")
@@ -152,13 +152,13 @@ func TestEnvFileSparesAUserScopeBridgeItsVariables(t *testing.T) {
 func TestBridgeHasATimeoutOnlyWhereTheClientTakesOne(t *testing.T) {
 	p := project(t, "server \"s\" {\nbuiltin = \"example\"\ntimeout = \"90s\"\n}\n"+cursor+codex, nil)
 	testkit.Lacks(t, p.Run(0, "run").Stderr, "Warning")
-	equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "s", "tool_timeout_sec"), "90")
+	testkit.Equal(t, at(t, p, ".codex/config.toml", "mcp_servers", "s", "tool_timeout_sec"), "90")
 }
 
 func TestWarningNamesTheVariableThatReplacesASecret(t *testing.T) {
 	p := project(t, "server \"db\" {\ncommand = \"x\"\nenv = { API_KEY = \"canary\" }\n}\n"+`target "cursor" { unsupported = "warn" }`, nil)
 	testkit.Contains(t, p.Run(0, "run").Stderr, "reads DB_API_KEY")
-	equal(t, at(t, p, ".cursor/mcp.json", "mcpServers", "db", "env", "API_KEY"), `"${env:DB_API_KEY}"`)
+	testkit.Equal(t, at(t, p, ".cursor/mcp.json", "mcpServers", "db", "env", "API_KEY"), `"${env:DB_API_KEY}"`)
 }
 
 func TestInputsThatBecomeOneVariableAreReported(t *testing.T) {

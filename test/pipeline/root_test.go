@@ -30,5 +30,5 @@ func TestAProjectHasOneRootHoweverItIsReached(t *testing.T) {
 	}
 
 	from("~/link/sub").Run(0, "add", "--", "node", "db.js")
-	equal(t, filepath.Clean(list(t, p)["db"].Cwd), p.Path("sub"))
+	testkit.Equal(t, filepath.Clean(list(t, p)["db"].Cwd), p.Path("sub"))
 }

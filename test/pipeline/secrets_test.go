@@ -62,17 +62,17 @@ func TestNoSecretReachesOutputOrFiles(t *testing.T) {
 	probed := p.Run(1, "probe", "--log-level", "trace", "header", "url", "args", "replaced", "oauth")
 	testkit.Lacks(t, probed.Stdout+probed.Stderr, "canary")
 
-	for name, content := range tree(t, p.Dir, false) {
+	for name, content := range testkit.Tree(t, p.Dir) {
 		if _, isInput := inputs[name]; !isInput && name != "pipeline.hcl" {
 			testkit.Lacks(t, content, "canary")
 		}
 	}
-	for name, content := range tree(t, p.Home, false) {
+	for name, content := range testkit.Tree(t, p.Home) {
 		if !strings.Contains(name, "/undo/") {
 			testkit.Lacks(t, content, "canary")
 		}
 	}
-	equal(t, strings.Count(p.Read(".cursor/mcp.json"), "canary"), 1)
+	testkit.Equal(t, strings.Count(p.Read(".cursor/mcp.json"), "canary"), 1)
 	testkit.Contains(t, p.Run(0, "list", "--json", "--resolve").Stdout, "canary-env", "canary-variable", "canary-command", "canary-file")
 }
 
@@ -94,7 +94,7 @@ func TestPasswordSpelledLikeItsServerLeavesTheNameReadable(t *testing.T) {
   env     = { PASSWORD = "postgres" }
 }`, nil)
 	server := list(t, p)["postgres"]
-	equal(t, server.Command, "postgres-mcp")
-	equal(t, server.Args, []string{"postgres://me:****@127.0.0.1/db"})
-	equal(t, server.Env["PASSWORD"], "****")
+	testkit.Equal(t, server.Command, "postgres-mcp")
+	testkit.Equal(t, server.Args, []string{"postgres://me:****@127.0.0.1/db"})
+	testkit.Equal(t, server.Env["PASSWORD"], "****")
 }

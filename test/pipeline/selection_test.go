@@ -33,10 +33,10 @@ target "cursor" "team" {
 `, nil)
 	p.Run(3, "check", "--target", "team")
 	p.Run(0, "run", "--probe", "--target", "team")
-	absent(t, p, "asked", "started", "probed", ".gemini", ".cursor")
+	testkit.Absent(t, p, "asked", "started", "probed", ".gemini", ".cursor")
 	p.Write("pipeline.hcl", p.Read("pipeline.hcl")+"target \"cursor\" \"plain\" {}\n")
 	p.Run(3, "check", "--target", "plain")
-	absent(t, p, "asked", "started")
+	testkit.Absent(t, p, "asked", "started")
 }
 
 func TestTargetFlagWritesOnlyItsOwnInASharedFile(t *testing.T) {

@@ -30,7 +30,7 @@ target "copilot" {}
 		"bridged": {`"mcpipe"`, "", `"never"`},
 	} {
 		field := func(name string) string { return at(t, p, ".mcp.json", "mcpServers", server, name) }
-		equal(t, []string{field("command"), field("alwaysLoad"), field("deferTools")}, want)
+		testkit.Equal(t, []string{field("command"), field("alwaysLoad"), field("deferTools")}, want)
 	}
 	testkit.Lacks(t, p.Read(".mcp.json"), "other")
 	settled(t, p)

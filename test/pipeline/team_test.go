@@ -129,7 +129,7 @@ func (c checkout) git(args ...string) string { return runGit(c.t, c.Project, arg
 
 func (c checkout) facts(pattern string) (facts [][]string) {
 	paths, err := filepath.Glob(filepath.Join(c.Path("facts"), pattern))
-	must(c.t, err)
+	testkit.Must(c.t, err)
 	for _, path := range paths {
 		facts = append(facts, strings.Split(filepath.Base(path), "."))
 	}
@@ -144,7 +144,7 @@ func (c checkout) note(fact ...string) {
 
 func (c checkout) forget(pattern string) {
 	for _, fact := range c.facts(pattern) {
-		must(c.t, os.Remove(c.Path("facts/"+strings.Join(fact, "."))))
+		testkit.Must(c.t, os.Remove(c.Path("facts/"+strings.Join(fact, "."))))
 	}
 }
 
@@ -208,7 +208,7 @@ func (c checkout) editByHand(file clientFile) {
 		}
 		if len(approvals) > 0 {
 			set, err := json.Marshal(map[string]any{"approvals": approvals})
-			must(c.t, err)
+			testkit.Must(c.t, err)
 			changes = append(changes, edit.Change{Key: file.key(server), Set: set})
 		}
 	}
@@ -218,9 +218,9 @@ func (c checkout) editByHand(file clientFile) {
 func (c checkout) apply(file clientFile, changes []edit.Change) {
 	data, _ := os.ReadFile(c.Path(file.path))
 	opened, err := edit.Open(file.path, data, file.format)
-	must(c.t, err)
+	testkit.Must(c.t, err)
 	data, err = opened.Apply(changes)
-	must(c.t, err)
+	testkit.Must(c.t, err)
 	c.Write(file.path, string(data))
 }
 
@@ -255,7 +255,7 @@ func (c checkout) commit() {
 func (c checkout) entries(file clientFile) map[string]*document.Node {
 	data, _ := os.ReadFile(c.Path(file.path))
 	root, err := document.Parse(file.path, data, file.format, file.root)
-	must(c.t, err)
+	testkit.Must(c.t, err)
 	entries := map[string]*document.Node{}
 	if root == nil {
 		return entries
@@ -281,7 +281,7 @@ func (c checkout) requireFacts() {
 		for name, entry := range entries {
 			got[name] = strings.Replace(entry.Get("command").String(), "mcpipe", "builtin", 1)
 		}
-		equal(c.t, got, want)
+		testkit.Equal(c.t, got, want)
 		for _, fact := range c.facts("approval." + file.target + ".*") {
 			if want[fact[2]] == "" {
 				c.forget(strings.Join(fact, ".")) // another branch removed the server
@@ -311,7 +311,7 @@ func (c checkout) requireFacts() {
 func (c checkout) requireSettled() {
 	c.Run(0, "run")
 	c.Run(0, "check")
-	equal(c.t, c.git("status", "--porcelain"), "")
+	testkit.Equal(c.t, c.git("status", "--porcelain"), "")
 	c.requireFacts()
 }
 
@@ -352,7 +352,7 @@ func (c checkout) merge(revision string) {
 			if c.Command("run").Run() == nil {
 				break // git merged those entries, and the conflict was in ours
 			}
-			equal(c.t, work(c.t, c.Project), before)
+			testkit.Equal(c.t, work(c.t, c.Project), before)
 			c.resolveByHand(file)
 		}
 	}

@@ -41,7 +41,7 @@ func TestEveryFailureIsOneJSONObject(t *testing.T) {
 		testkit.Contains(t, printed.Diagnostics[0].Summary, failure.says)
 		testkit.Contains(t, result.Stderr, failure.says)
 	}
-	equal(t, p.Run(2, "add", "--nope", "--", "server", "--json").Stdout, "")
+	testkit.Equal(t, p.Run(2, "add", "--nope", "--", "server", "--json").Stdout, "")
 }
 
 func TestOutputKeepsToWhatWasAsked(t *testing.T) {
@@ -50,14 +50,14 @@ func TestOutputKeepsToWhatWasAsked(t *testing.T) {
 	testkit.Lacks(t, p.Run(1, "explain", "dbb").Stderr, "bridged")
 
 	p.Write(".mcp.json", "{}")
-	equal(t, p.Run(0, "run").Stdout, "unchanged  .codex/config.toml  codex\nupdated    .mcp.json           claude-code  +db\n")
+	testkit.Equal(t, p.Run(0, "run").Stdout, "unchanged  .codex/config.toml  codex\nupdated    .mcp.json           claude-code  +db\n")
 }
 
 func TestABridgeIsNamedOnlyWhenItsEntryChanges(t *testing.T) {
 	p := project(t, withCwd+claude, nil)
 	testkit.Contains(t, p.Run(0, "plan").Stderr, "is bridged")
 	testkit.Contains(t, p.Run(0, "run").Stderr, "is bridged")
-	equal(t, p.Run(0, "check").Stderr, "")
+	testkit.Equal(t, p.Run(0, "check").Stderr, "")
 	p.Write("pipeline.hcl", withCwd+serverA+claude)
 	testkit.Lacks(t, p.Run(0, "run").Stderr, "is bridged")
 	testkit.Contains(t, p.Run(0, "explain", "db").Stdout, "gets a bridge")
@@ -81,7 +81,7 @@ func TestLastFileFlagWinsWithAWarning(t *testing.T) {
 	testkit.Contains(t, result.Stdout, "b-mcp")
 	testkit.Lacks(t, result.Stdout, "a-mcp")
 	testkit.Contains(t, result.Stderr, "a.hcl is not read", "include")
-	equal(t, p.Run(0, "list", "-f", "a.hcl", "--file", "a.hcl").Stderr, "")
+	testkit.Equal(t, p.Run(0, "list", "-f", "a.hcl", "--file", "a.hcl").Stderr, "")
 }
 
 func TestExplainShowsOnlyItsServersWarnings(t *testing.T) {
@@ -104,5 +104,5 @@ target "copilot" { include = ["web"] }
 
 func TestBracketsInCommentsAreNoNesting(t *testing.T) {
 	p := project(t, strings.Repeat("# see (below\n", 201)+serverA, nil)
-	equal(t, list(t, p)["a"].Command, "a-mcp")
+	testkit.Equal(t, list(t, p)["a"].Command, "a-mcp")
 }

@@ -51,11 +51,11 @@ server "open" {
 	testkit.Contains(t, planned.Stdout, `"guest"`, public)
 	result := p.Run(0, "run")
 	testkit.Lacks(t, p.Read(".mcp.json")+planned.Stdout+result.Stdout+result.Stderr, "canary-word", "--pin")
-	equal(t, at(t, p, ".mcp.json", "mcpServers", "open", "env"), `{"MAPS":"key=`+public+`&user=${A}","PASSWORD":"guest"}`)
+	testkit.Equal(t, at(t, p, ".mcp.json", "mcpServers", "open", "env"), `{"MAPS":"key=`+public+`&user=${A}","PASSWORD":"guest"}`)
 	servers := list(t, p)
-	equal(t, servers["hidden"].Args, []string{"db", "****", "--pin=****"})
-	equal(t, servers["open"].Env, map[string]string{"PASSWORD": "guest", "MAPS": "key=" + public + "&user=${env.A}"})
-	equal(t, list(t, p, "--resolve")["hidden"].Args, []string{"db", "canary-word", "--pin=123"})
+	testkit.Equal(t, servers["hidden"].Args, []string{"db", "****", "--pin=****"})
+	testkit.Equal(t, servers["open"].Env, map[string]string{"PASSWORD": "guest", "MAPS": "key=" + public + "&user=${env.A}"})
+	testkit.Equal(t, list(t, p, "--resolve")["hidden"].Args, []string{"db", "canary-word", "--pin=123"})
 	// The failure names the command, which is spelled like the variable's value.
 	failed := p.Run(1, "probe", "variable")
 	testkit.Lacks(t, failed.Stdout+failed.Stderr, "canary")
@@ -65,7 +65,7 @@ func TestSensitiveIsRefusedWhereItWouldDoNothing(t *testing.T) {
 	p := project(t, "server \"a\" {\n command = \"x\"\n extra = { cursor = { k = sensitive(\"canary\") } }\n}\n"+cursor, nil)
 	result := p.Run(1, "run")
 	testkit.Contains(t, result.Stderr, "pipeline.hcl:3", "no effect here")
-	absent(t, p, ".cursor/mcp.json")
+	testkit.Absent(t, p, ".cursor/mcp.json")
 }
 
 func TestInitMovesOnlySecretsAndNamesThem(t *testing.T) {
@@ -76,7 +76,7 @@ func TestInitMovesOnlySecretsAndNamesThem(t *testing.T) {
 }}`})
 	testkit.Contains(t, p.Run(0, "init").Stderr, "as DB_PASSWORD")
 	testkit.Contains(t, p.Read("pipeline.hcl"), `"DOCS"`, `"a.auth0.com"`, `"3000"`, `"start"`)
-	equal(t, p.Read(".mcpipe/secrets/a.env"), "DB_PASSWORD=serve\n")
+	testkit.Equal(t, p.Read(".mcpipe/secrets/a.env"), "DB_PASSWORD=serve\n")
 	probed := p.Run(1, "probe")
 	ran := p.Run(0, "run")
 	testkit.Lacks(t, probed.Stdout+probed.Stderr+ran.Stdout+ran.Stderr, "****r")
@@ -89,7 +89,7 @@ func TestInitSplitsACommandLine(t *testing.T) {
 	p.Write("pipeline.hcl", p.Read("pipeline.hcl")+claude)
 	p.Run(0, "run")
 	for _, name := range []string{".mcp.json", ".cursor/mcp.json"} {
-		equal(t, at(t, p, name, "mcpServers", "a", "command")+at(t, p, name, "mcpServers", "a", "args"), `"npx"["-y","pkg"]`)
+		testkit.Equal(t, at(t, p, name, "mcpServers", "a", "command")+at(t, p, name, "mcpServers", "a", "args"), `"npx"["-y","pkg"]`)
 	}
 }
 
@@ -97,20 +97,20 @@ func TestInitSpellsTheHomeFolderAsAReference(t *testing.T) {
 	t.Parallel()
 	p := testkit.NewProject(t, nil)
 	notes, err := json.Marshal(filepath.Join(p.Home, "notes"))
-	must(t, err)
+	testkit.Must(t, err)
 	before := `{"mcpServers": {"a": {"type": "stdio", "command": "x", "args": [` + string(notes) + `]}}}`
 	p.Write("~/.cursor/mcp.json", before)
 	p.Run(0, "init", "--user", "-f", "mine.hcl")
 	testkit.Contains(t, p.Read("mine.hcl"), `["${home}`)
 	p.Run(0, "run", "-f", "mine.hcl")
-	equal(t, p.Read("~/.cursor/mcp.json"), before)
+	testkit.Equal(t, p.Read("~/.cursor/mcp.json"), before)
 }
 
 func TestAStrayOffSwitchKeepsAServerOff(t *testing.T) {
 	p := project(t, "source \"cursor\" {}\ntarget \"roo\" {}\n"+claude, files{".cursor/mcp.json": `{"mcpServers": {"a": {"command": "x", "disabled": true}}}`})
 	testkit.Contains(t, p.Run(0, "run").Stderr, "switched off")
-	equal(t, at(t, p, ".roo/mcp.json", "mcpServers", "a", "disabled"), "true")
-	absent(t, p, ".mcp.json")
+	testkit.Equal(t, at(t, p, ".roo/mcp.json", "mcpServers", "a", "disabled"), "true")
+	testkit.Absent(t, p, ".mcp.json")
 }
 
 func TestARunWarnsOfEnvFileValuesThatAClientReadsOtherwise(t *testing.T) {

@@ -28,7 +28,7 @@ target "cursor" {}
   ]
   require_pinned = true
 }`)
-	equal(t, violations(t, p, 1, "check"), []string{
+	testkit.Equal(t, violations(t, p, 1, "check"), []string{
 		"error policy-unclear alias pipeline.hcl:13", "error policy-unclear extra pipeline.hcl:21",
 		"error policy-unpinned floating pipeline.hcl:17", "error policy-not-allowed look-alike pipeline.hcl:5",
 		"error policy-denied old pipeline.hcl:9", "error policy-not-allowed user pipeline.hcl:25",
@@ -36,8 +36,8 @@ target "cursor" {}
 	said := p.Run(1, "run").Stderr
 	testkit.Contains(t, said, `rule "npm:@acme/old-db" at pipeline.hcl:32`, "allow list at pipeline.hcl:29", "requires at pipeline.hcl:34")
 	testkit.Lacks(t, said, "key-in-the-path")
-	equal(t, entries(t, p, ".mcp.json"), "good")
-	equal(t, entries(t, p, ".cursor/mcp.json"), "good")
+	testkit.Equal(t, entries(t, p, ".mcp.json"), "good")
+	testkit.Equal(t, entries(t, p, ".cursor/mcp.json"), "good")
 	testkit.Contains(t, p.Run(1, "eject").Stderr, "nothing was ejected")
 }
 
@@ -58,24 +58,24 @@ func TestEntriesThatAreNotOurs(t *testing.T) {
 		"error policy-unclear other-bridge .mcp.json:5", "error policy-not-allowed off .mcp.json:8",
 		"error policy-unclear socket .mcp.json:6", "error policy-unclear both .mcp.json:7",
 	}
-	equal(t, violations(t, p, 1, "check"), refused)
-	equal(t, violations(t, p, 1, "run"), refused)
-	equal(t, p.Read(".mcp.json"), byHand)
+	testkit.Equal(t, violations(t, p, 1, "check"), refused)
+	testkit.Equal(t, violations(t, p, 1, "run"), refused)
+	testkit.Equal(t, p.Read(".mcp.json"), byHand)
 
 	p.Write("pipeline.hcl", strings.Replace(fmt.Sprintf(policy, "error"), "true", "false", 1))
-	equal(t, violations(t, p, 1, "check")[1], "error policy-unmanaged approved .mcp.json:3")
+	testkit.Equal(t, violations(t, p, 1, "check")[1], "error policy-unmanaged approved .mcp.json:3")
 	p.Run(1, "import", "unapproved")
 	p.Run(0, "import", "approved")
 	testkit.Contains(t, p.Read("pipeline.hcl"), `server "approved"`)
 	testkit.Lacks(t, p.Read("pipeline.hcl"), "unapproved")
-	equal(t, len(violations(t, p, 1, "run")), len(refused))
+	testkit.Equal(t, len(violations(t, p, 1, "run")), len(refused))
 }
 
 func TestUnmanagedAloneRefusesNothing(t *testing.T) {
 	p := project(t, `policy { unmanaged = "warn" }`+"\n"+npx("db", "git+https://a.test/db")+claude, files{
 		".mcp.json": `{"mcpServers": {"mine": {"command": "sh", "args": ["-c", "x"]}, "db": {"type": "stdio", "command": "npx", "args": ["-y", "git+https://a.test/db"]}}}`,
 	})
-	equal(t, violations(t, p, 0, "run"), []string{"warning policy-unmanaged mine .mcp.json:1"})
+	testkit.Equal(t, violations(t, p, 0, "run"), []string{"warning policy-unmanaged mine .mcp.json:1"})
 }
 
 func TestAnEntryThatItsSourceLeavesOutIsStillHeld(t *testing.T) {
@@ -84,8 +84,8 @@ func TestAnEntryThatItsSourceLeavesOutIsStillHeld(t *testing.T) {
 "loaded": {"command": "npx", "args": ["evil"]},
 "good": {"command": "npx", "args": ["@acme/db"]}
 }}`})
-	equal(t, violations(t, p, 1, "run"), []string{"error policy-not-allowed loaded .mcp.json:3", "error policy-not-allowed hidden .mcp.json:2"})
-	equal(t, entries(t, p, ".cursor/mcp.json"), "good")
+	testkit.Equal(t, violations(t, p, 1, "run"), []string{"error policy-not-allowed loaded .mcp.json:3", "error policy-not-allowed hidden .mcp.json:2"})
+	testkit.Equal(t, entries(t, p, ".cursor/mcp.json"), "good")
 }
 
 func TestEditsAreRefusedBeforeTheyAreSaved(t *testing.T) {
@@ -94,7 +94,7 @@ func TestEditsAreRefusedBeforeTheyAreSaved(t *testing.T) {
 		{"add", "--no-check", "npm:evil@1.0.0"}, {"add", "x", "--", "fakeserver"}, {"add", "--local", "x", "--", "fakeserver"}, {"add", "snippet.json"},
 	} {
 		testkit.Contains(t, p.Run(1, args...).Stderr, "allow list at pipeline.hcl:2", "Nothing was added")
-		equal(t, p.Read("pipeline.hcl"), acmeOnly+claude)
+		testkit.Equal(t, p.Read("pipeline.hcl"), acmeOnly+claude)
 	}
 
 	p.Write("pipeline.hcl", acmeOnly+claude+npx("evil", "evil"))
@@ -103,7 +103,7 @@ func TestEditsAreRefusedBeforeTheyAreSaved(t *testing.T) {
 	p.Run(1, "probe", "evil")
 	disabled := p.Read("pipeline.hcl")
 	testkit.Contains(t, p.Run(1, "enable", "evil").Stderr, "Nothing was enabled")
-	equal(t, p.Read("pipeline.hcl"), disabled)
+	testkit.Equal(t, p.Read("pipeline.hcl"), disabled)
 }
 
 func TestAddAsksNoRegistryAboutARefusedName(t *testing.T) {
@@ -138,7 +138,7 @@ func TestAMalformedPatternIsAnErrorAtItsLine(t *testing.T) {
 	said := p.Run(1, "run").Stderr
 	testkit.Contains(t, said, "pipeline.hcl:4:", "pipeline.hcl:5:", "pipeline.hcl:6:", "pipeline.hcl:8:", "pipeline.hcl:9:", `"@acme/db" is malformed`)
 	testkit.Lacks(t, said, "pipeline.hcl:3:")
-	equal(t, entries(t, p, ".mcp.json"), "")
+	testkit.Equal(t, entries(t, p, ".mcp.json"), "")
 }
 
 func TestAViolationShowsNoFolderOfThisMachine(t *testing.T) {

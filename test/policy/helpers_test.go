@@ -10,8 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/mcpipe/mcpipe/internal/testing/mcptest"
 	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 	"github.com/mcpipe/mcpipe/sdk"
@@ -43,25 +41,11 @@ func npx(name, spec string) string {
 func fakeAs(t *testing.T, p *testkit.Project, name string) string {
 	t.Helper()
 	program, err := os.ReadFile(mcptest.Program(t))
-	must(t, err)
+	testkit.Must(t, err)
 	path := p.Path(name) + filepath.Ext(mcptest.Program(t))
-	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	must(t, os.WriteFile(path, program, 0o755))
+	testkit.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	testkit.Must(t, os.WriteFile(path, program, 0o755))
 	return path
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("-want +got:\n%s", diff)
-	}
 }
 
 // entries names those of a file in Claude Code's shape.
@@ -69,7 +53,7 @@ func entries(t *testing.T, p *testkit.Project, file string) string {
 	t.Helper()
 	var parsed struct{ MCPServers map[string]json.RawMessage }
 	if data, err := os.ReadFile(p.Path(file)); !os.IsNotExist(err) {
-		must(t, json.Unmarshal(data, &parsed))
+		testkit.Must(t, json.Unmarshal(data, &parsed))
 	}
 	return strings.Join(slices.Sorted(maps.Keys(parsed.MCPServers)), " ")
 }
@@ -78,7 +62,7 @@ func entries(t *testing.T, p *testkit.Project, file string) string {
 func violations(t *testing.T, p *testkit.Project, exitCode int, args ...string) (found []string) {
 	t.Helper()
 	var result struct{ Diagnostics sdk.Diagnostics }
-	must(t, json.Unmarshal([]byte(p.Run(exitCode, append(args, "--json")...).Stdout), &result))
+	testkit.Must(t, json.Unmarshal([]byte(p.Run(exitCode, append(args, "--json")...).Stdout), &result))
 	for _, d := range result.Diagnostics {
 		if d.Code != "" {
 			found = append(found, fmt.Sprintf("%s %s %s %s:%d", d.Severity, d.Code, d.Server, filepath.Base(d.File), d.Line))

@@ -28,8 +28,8 @@ server "outside" { command = "./bin/own" }
 server "inside" { command = "./bin/own" }
 `})
 	testkit.Contains(t, p.Run(1, "run").Stderr, "allow list at base/pipeline.hcl:2", "requires at base/pipeline.hcl:3")
-	equal(t, entries(t, p, ".mcp.json"), "db inside")
-	equal(t, entries(t, p, ".cursor/mcp.json"), "inside")
+	testkit.Equal(t, entries(t, p, ".mcp.json"), "db inside")
+	testkit.Equal(t, entries(t, p, ".cursor/mcp.json"), "inside")
 }
 
 func TestThePersonalLayer(t *testing.T) {
@@ -39,14 +39,14 @@ func TestThePersonalLayer(t *testing.T) {
 	p.Run(0, "run")
 	committed := p.Read(".mcp.json") + p.Read("pipeline.lock.json")
 	p.Write("pipeline.local.hcl", "policy {\n allow = [\"npm:*\"]\n deny = [\"npm:@acme/b\"]\n}\n"+npx("mine", "evil"))
-	equal(t, violations(t, p, 1, "run"), []string{"error policy-denied b pipeline.hcl:8", "error policy-not-allowed mine pipeline.local.hcl:5"})
-	equal(t, entries(t, p, ".cursor/mcp.json"), "a")
-	equal(t, p.Read(".mcp.json")+p.Read("pipeline.lock.json"), committed)
+	testkit.Equal(t, violations(t, p, 1, "run"), []string{"error policy-denied b pipeline.hcl:8", "error policy-not-allowed mine pipeline.local.hcl:5"})
+	testkit.Equal(t, entries(t, p, ".cursor/mcp.json"), "a")
+	testkit.Equal(t, p.Read(".mcp.json")+p.Read("pipeline.lock.json"), committed)
 
 	p.Write("pipeline.local.hcl", "override \"a\" {\n args = [\"evil\"]\n}\noverride \"b\" { args = [\"evil\"] }")
 	listed := p.Run(1, "list")
 	testkit.Contains(t, listed.Stderr, `server "a" runs npm:evil`, "An override sets its args, at pipeline.local.hcl:2.")
-	equal(t, listed.Stdout, "")
+	testkit.Equal(t, listed.Stdout, "")
 }
 
 func TestAnIncludeFromGit(t *testing.T) {
@@ -61,14 +61,14 @@ func TestAnIncludeFromGit(t *testing.T) {
 	clone.Write("pipeline.hcl", p.Read("pipeline.hcl")+npx("evil", "evil"))
 	testkit.Contains(t, clone.Run(1, "--offline", "call", "db", "echo").Stderr, `while include "company" fails`)
 	clone.Run(1, "--offline", "run")
-	equal(t, entries(t, clone, ".mcp.json"), "db")
-	equal(t, clone.Read("pipeline.lock.json"), p.Read("pipeline.lock.json"))
+	testkit.Equal(t, entries(t, clone, ".mcp.json"), "db")
+	testkit.Equal(t, clone.Read("pipeline.lock.json"), p.Read("pipeline.lock.json"))
 
 	company.Commit(files{"pipeline.hcl": "policy {\n deny = [\"command:fakeserver\"]\n}"})
 	updated := p.Run(1, "update")
 	testkit.Contains(t, updated.Stdout, "deny=[command:fakeserver]")
 	testkit.Contains(t, p.Run(1, "run").Stderr, `at pipeline.hcl:2 of include "company"`)
-	equal(t, entries(t, p, ".mcp.json"), "")
+	testkit.Equal(t, entries(t, p, ".mcp.json"), "")
 }
 
 func TestALocalIncludeThatFails(t *testing.T) {
@@ -76,14 +76,14 @@ func TestALocalIncludeThatFails(t *testing.T) {
 	p.Run(1, "call", "db", "echo") // nothing is known of it yet
 	p.Write("base.hcl", `policy { deny = ["npm:evil"] }`)
 	p.Run(0, "run")
-	must(t, os.Remove(p.Path("base.hcl")))
+	testkit.Must(t, os.Remove(p.Path("base.hcl")))
 	p.Run(1, "run")
-	equal(t, entries(t, p, ".mcp.json"), "db")
+	testkit.Equal(t, entries(t, p, ".mcp.json"), "db")
 	p.Run(1, "call", "db", "echo")
 
 	p.Write("base.hcl", "")
 	p.Run(0, "run")
-	must(t, os.Remove(p.Path("base.hcl")))
+	testkit.Must(t, os.Remove(p.Path("base.hcl")))
 	p.Run(0, "call", "db", "echo") // its last load had no policy
 }
 

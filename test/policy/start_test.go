@@ -24,7 +24,7 @@ func connect(t *testing.T, p *testkit.Project, args ...string) (*mcp.ClientSessi
 	stderr := &bytes.Buffer{}
 	cmd.Stderr = stderr
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil)
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { _ = session.Close() })
 	return session, stderr
 }
@@ -35,7 +35,7 @@ func awaitTools(t *testing.T, session *mcp.ClientSession, want string) {
 	var got string
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
 		listed, err := session.ListTools(t.Context(), nil)
-		must(t, err)
+		testkit.Must(t, err)
 		var servers []string
 		for _, tool := range listed.Tools {
 			if server, isEcho := strings.CutSuffix(tool.Name, "__echo"); isEcho {
@@ -69,7 +69,7 @@ server "lazy" {
 	p.Env = append(p.Env, "ADDRESS="+remote+"/from-variable")
 	set := p.Command("secret", "set", "address")
 	set.Stdin = strings.NewReader(remote + "/from-secret")
-	must(t, set.Run())
+	testkit.Must(t, set.Run())
 
 	commands := [][]string{{"probe"}, {"probe", "--as", "claude-code"}, {"connect", "plain"}, {"login", "variable", "--no-browser"}}
 	for _, name := range []string{"plain", "variable", "in-file", "stored", "lazy"} {
@@ -82,7 +82,7 @@ server "lazy" {
 	}
 	session, _ := connect(t, p, "serve")
 	awaitTools(t, session, "")
-	equal(t, requests.Load(), 0)
+	testkit.Equal(t, requests.Load(), 0)
 }
 
 func TestWhatAReferenceDecidesIsBridgedAndChecked(t *testing.T) {
@@ -137,7 +137,7 @@ func TestALazyServersRememberedToolsAreNotOffered(t *testing.T) {
 	p.Write("pipeline.hcl", toolsOnly+servers)
 	session, _ := connect(t, p, "serve")
 	listed, err := session.ListTools(t.Context(), nil)
-	must(t, err)
+	testkit.Must(t, err)
 	for _, tool := range listed.Tools {
 		testkit.Lacks(t, tool.Name, "echo")
 	}
@@ -160,7 +160,7 @@ server "variable" { command = env.PROGRAM }
 	bridge, stderr := connect(t, p, "connect", "plain")
 
 	p.Write("next.hcl", toolsOnly+servers)
-	must(t, os.Rename(p.Path("next.hcl"), p.Path("pipeline.hcl")))
+	testkit.Must(t, os.Rename(p.Path("next.hcl"), p.Path("pipeline.hcl")))
 	awaitTools(t, gateway, "good")
 	_ = bridge.Wait() // it ends by itself
 	_ = bridge.Close()

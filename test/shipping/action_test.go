@@ -37,7 +37,7 @@ func runAction(u *user, wantCode int, given inputs) (output string) {
 			}
 		}
 	}
-	must(t, yaml.Unmarshal([]byte(read(t, filepath.Join(testkit.Root(), "action.yml"))), &action))
+	testkit.Must(t, yaml.Unmarshal([]byte(read(t, filepath.Join(testkit.Root(), "action.yml"))), &action))
 	values := inputs{}
 	for name, input := range action.Inputs {
 		values[name] = input.Default
@@ -50,7 +50,7 @@ func runAction(u *user, wantCode int, given inputs) (output string) {
 
 	temp := t.TempDir()
 	pathFile := filepath.Join(temp, "path")
-	must(t, os.WriteFile(pathFile, nil, 0o644))
+	testkit.Must(t, os.WriteFile(pathFile, nil, 0o644))
 	arch := map[string]string{"amd64": "X64", "arm64": "ARM64"}[runtime.GOARCH]
 	runner := []string{"RUNNER_OS=Linux", "RUNNER_ARCH=" + arch, "RUNNER_TEMP=" + temp, "GITHUB_PATH=" + pathFile, "GITHUB_ACTION_PATH=" + testkit.Root()}
 	code := 0
@@ -100,14 +100,14 @@ func TestActionWithARelease(t *testing.T) {
 	testkit.Contains(t, check(3, nil), "::error file=.cursor/mcp.json,line=1,")
 	testkit.Exec(t, u.bin, "tar", "-xzf", lastBuilt(t).file("linux", runtime.GOARCH, "tar.gz"), "mcpipe")
 	u.run(0, "mcpipe", "run")
-	must(t, os.Remove(filepath.Join(u.bin, "mcpipe")))
+	testkit.Must(t, os.Remove(filepath.Join(u.bin, "mcpipe")))
 	testkit.Contains(t, check(0, inputs{"recursive": "true", "offline": "true"}), "1 up to date")
-	must(t, os.Remove(filepath.Join(u.dir, ".cursor", "mcp.json")))
+	testkit.Must(t, os.Remove(filepath.Join(u.dir, ".cursor", "mcp.json")))
 	check(0, inputs{"targets": "claude-code, codex\ngemini\n", "working-directory": "plugins", "file": "../pipeline.hcl"})
 	check(3, inputs{"targets": "codex cursor"})
 
 	const risky = `{"mcpServers": {"a\n::add-mask::b ##[group]": {"url": "http://db.example.com"}}}`
-	must(t, os.WriteFile(filepath.Join(u.dir, ".cursor", "mcp.json"), []byte(risky), 0o644))
+	testkit.Must(t, os.WriteFile(filepath.Join(u.dir, ".cursor", "mcp.json"), []byte(risky), 0o644))
 	audited := check(0, inputs{"command": "audit"})
 	testkit.Contains(t, audited, "::warning file=.cursor/mcp.json,line=1,title=mcpipe audit%3A plain-http::")
 	testkit.Lacks(t, audited, "\n::add-mask", "##[")

@@ -25,10 +25,10 @@ func serveRegistry(t *testing.T) (url string) {
 	t.Cleanup(server.Close)
 	r := lastBuilt(t)
 	tarballs, err := filepath.Glob(r.tarball("*"))
-	must(t, err)
+	testkit.Must(t, err)
 	for _, tarball := range tarballs {
 		var manifest map[string]any
-		must(t, json.Unmarshal([]byte(testkit.Exec(t, "", "tar", "-xzOf", tarball, "package/package.json")), &manifest))
+		testkit.Must(t, json.Unmarshal([]byte(testkit.Exec(t, "", "tar", "-xzOf", tarball, "package/package.json")), &manifest))
 		download := "/" + filepath.Base(tarball)
 		manifest["dist"] = map[string]string{"tarball": server.URL + download}
 		listing, err := json.Marshal(map[string]any{
@@ -36,7 +36,7 @@ func serveRegistry(t *testing.T) (url string) {
 			"dist-tags": map[string]string{"latest": r.Version},
 			"versions":  map[string]any{r.Version: manifest},
 		})
-		must(t, err)
+		testkit.Must(t, err)
 		mux.HandleFunc(download, func(w http.ResponseWriter, request *http.Request) { http.ServeFile(w, request, tarball) })
 		mux.HandleFunc(fmt.Sprint("/", strings.Replace(manifest["name"].(string), "/", "%2f", 1)), func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "application/json")
@@ -75,7 +75,7 @@ func TestInstallFromNpm(t *testing.T) {
 		})
 	}
 
-	must(t, os.Chmod(filepath.Join(installed[0], "mcpipe"), 0o644))
+	testkit.Must(t, os.Chmod(filepath.Join(installed[0], "mcpipe"), 0o644))
 	testkit.Contains(t, u.run(1, "node", launcher), "is not executable")
 	u.run(0, "npm", "ci", "--omit=optional")
 	testkit.Contains(t, u.run(1, "node", launcher), "@mcpipe/"+filepath.Base(installed[0]), "--include=optional")
@@ -85,18 +85,18 @@ func TestInstallFromNpm(t *testing.T) {
 func wantBridgeEndsOnSignal(t *testing.T, u *user, launcher []string) {
 	cmd := u.command(append(launcher, "connect", "hello")...)
 	in, err := cmd.StdinPipe()
-	must(t, err)
+	testkit.Must(t, err)
 	out, err := cmd.StdoutPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	testkit.Must(t, err)
+	testkit.Must(t, cmd.Start())
 	_, err = fmt.Fprintln(in, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`)
-	must(t, err)
+	testkit.Must(t, err)
 	answer, err := bufio.NewReader(out).ReadString('\n')
-	must(t, err)
+	testkit.Must(t, err)
 	testkit.Contains(t, answer, `"serverInfo"`)
 
-	must(t, cmd.Process.Signal(syscall.SIGTERM))
+	testkit.Must(t, cmd.Process.Signal(syscall.SIGTERM))
 	_, err = io.Copy(io.Discard, out) // returns once no process holds the pipe
-	must(t, err)
+	testkit.Must(t, err)
 	_ = cmd.Wait() // the exit code is that of an interrupted bridge
 }

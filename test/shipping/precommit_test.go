@@ -40,6 +40,6 @@ func TestPreCommitStopsDrift(t *testing.T) {
 	testkit.Contains(t, commit(0), "Passed")
 
 	// pre-commit names no deleted file to a hook.
-	must(t, os.Remove(filepath.Join(u.dir, ".mcp.json")))
+	testkit.Must(t, os.Remove(filepath.Join(u.dir, ".mcp.json")))
 	testkit.Contains(t, commit(1), "exit code: 3", ".mcp.json")
 }

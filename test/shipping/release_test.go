@@ -27,7 +27,7 @@ func lastBuilt(t *testing.T) release {
 		t.Fatalf("run `make cross` first: %v", err)
 	}
 	var r release
-	must(t, json.Unmarshal(text, &r))
+	testkit.Must(t, json.Unmarshal(text, &r))
 	return r
 }
 
@@ -86,13 +86,13 @@ func TestInstallFromAnArchive(t *testing.T) {
 	for _, name := range []string{"mcpipe", "man/mcpipe.1.gz", "completions/mcpipe.bash", "completions/_mcpipe", "completions/mcpipe.fish"} {
 		testkit.Contains(t, cask, `"`+name+`"`)
 		_, err := os.Stat(filepath.Join(unpacked, name))
-		must(t, err)
+		testkit.Must(t, err)
 	}
 }
 
 func TestInstallFromADeb(t *testing.T) {
 	root := t.TempDir()
-	must(t, os.MkdirAll(filepath.Join(root, "var", "lib", "dpkg"), 0o755))
+	testkit.Must(t, os.MkdirAll(filepath.Join(root, "var", "lib", "dpkg"), 0o755))
 	dpkg := func(args ...string) {
 		// Container images tell dpkg to leave out man pages and docs.
 		scratch := []string{"dpkg", "--root=" + root, "--log=" + filepath.Join(root, "log"), "--force-not-root", "--force-bad-path", "--path-include=*"}

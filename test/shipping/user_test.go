@@ -26,8 +26,8 @@ func newUser(t *testing.T, bin string, programs ...string) *user {
 	t.Helper()
 	for _, name := range programs {
 		path, err := exec.LookPath(name)
-		must(t, err)
-		must(t, os.Symlink(path, filepath.Join(bin, name)))
+		testkit.Must(t, err)
+		testkit.Must(t, os.Symlink(path, filepath.Join(bin, name)))
 	}
 	dir := filepath.Join(t.TempDir(), "my project")
 	example := filepath.Join(testkit.Root(), "examples", "quickstart")
@@ -66,19 +66,12 @@ func (u *user) runQuickstart(mcpipe ...string) (version string) {
 
 func (u *user) write(name, content string) {
 	u.t.Helper()
-	must(u.t, os.WriteFile(filepath.Join(u.dir, name), []byte(content), 0o644))
+	testkit.Must(u.t, os.WriteFile(filepath.Join(u.dir, name), []byte(content), 0o644))
 }
 
 func read(t *testing.T, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	must(t, err)
+	testkit.Must(t, err)
 	return string(data)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

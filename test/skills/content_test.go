@@ -23,33 +23,33 @@ func TestFewestFolders(t *testing.T) {
 		}
 		p.Write("pipeline.hcl", strings.Join(blocks, ""))
 		p.Run(0, "run")
-		equal(t, strings.ReplaceAll(strings.Join(copies(t, p), " "), "/skills/review", ""), test.want)
+		testkit.Equal(t, strings.ReplaceAll(strings.Join(copies(t, p), " "), "/skills/review", ""), test.want)
 	}
 }
 
 func TestTheProjectsOwnSkillsMayLieInAClientsFolder(t *testing.T) {
 	p := project(t, source+`skills { path = ".claude/skills" }`+"\n"+claude+codex, files{review: skill("review", "Ours.")})
 	testkit.Contains(t, p.Run(0, "run").Stderr, `this skill replaces the skill "review"`)
-	equal(t, p.Read(".agents/skills/review/SKILL.md"), skill("review", "Ours."))
+	testkit.Equal(t, p.Read(".agents/skills/review/SKILL.md"), skill("review", "Ours."))
 	p.Run(0, "check")
 	p.Write("pipeline.hcl", claude+codex)
 	p.Run(0, "run")
-	equal(t, copies(t, p), []string{".claude/skills/review"})
+	testkit.Equal(t, copies(t, p), []string{".claude/skills/review"})
 }
 
 func TestOneFolderBehindTwoNames(t *testing.T) {
 	p := project(t, source+block+claude+codex, nil)
 	link(t, p, "../.agents/skills", ".claude/skills")
 	p.Run(0, "run")
-	equal(t, copies(t, p), []string{".agents/skills/deploy", ".agents/skills/review"})
+	testkit.Equal(t, copies(t, p), []string{".agents/skills/deploy", ".agents/skills/review"})
 	p.Run(0, "check")
 }
 
 func TestTwoPluginsWithOneName(t *testing.T) {
 	p := project(t, source+`source "claude-plugin" { path = "~/chat" }`+"\n"+block+claude, files{"~/chat/skills/review/SKILL.md": skill("review", "Chat.")})
 	testkit.Contains(t, p.Run(0, "run").Stderr, `so this one is named "chat-review"`)
-	equal(t, p.Read(review), skill("review", "Review."))
-	equal(t, p.Read(".claude/skills/chat-review/SKILL.md"), skill("chat-review", "Chat."))
+	testkit.Equal(t, p.Read(review), skill("review", "Review."))
+	testkit.Equal(t, p.Read(".claude/skills/chat-review/SKILL.md"), skill("chat-review", "Chat."))
 }
 
 func TestReferencesLeadToTheSameFiles(t *testing.T) {
@@ -74,26 +74,26 @@ func TestReferencesLeadToTheSameFiles(t *testing.T) {
 	testkit.Contains(t, p.Run(0, "run").Stderr,
 		"${CLAUDE_PLUGIN_ROOT}/gone.sh, which cannot be carried", "${CLAUDE_PLUGIN_DATA}, which cannot be carried",
 		`check.sh: skill "review" refers to ${CLAUDE_PLUGIN_ROOT}`, "tools/.env is not copied")
-	equal(t, p.Read(review), skill("review", want))
-	equal(t, p.Read(".claude/skills/review/_plugin/docs/style.md"), "See .claude/skills/review/_plugin/tools/rules.py")
-	equal(t, p.Read(".claude/skills/review/_plugin/tools/rules.py"), "")
-	absent(t, p, ".claude/skills/review/_plugin/tools/.env")
+	testkit.Equal(t, p.Read(review), skill("review", want))
+	testkit.Equal(t, p.Read(".claude/skills/review/_plugin/docs/style.md"), "See .claude/skills/review/_plugin/tools/rules.py")
+	testkit.Equal(t, p.Read(".claude/skills/review/_plugin/tools/rules.py"), "")
+	testkit.Absent(t, p, ".claude/skills/review/_plugin/tools/.env")
 	p.Run(0, "check")
 
 	// A plugin in the project is used where it is.
-	must(t, os.Rename(p.Path("~/kit"), p.Path("kit")))
+	testkit.Must(t, os.Rename(p.Path("~/kit"), p.Path("kit")))
 	p.Write("pipeline.hcl", `source "claude-plugin" { path = "kit" }`+"\n"+block+claude+`target "codex" { scope = "user" }`)
 	p.Run(0, "run")
 	testkit.Contains(t, p.Read(review), `python "kit/tools/lint.py"`, "(../../../kit/docs/style.md)")
 	testkit.Contains(t, p.Read("~/.agents/skills/review/SKILL.md"), filepath.ToSlash(p.Path("kit/tools/lint.py")))
-	absent(t, p, ".claude/skills/review/_plugin")
+	testkit.Absent(t, p, ".claude/skills/review/_plugin")
 }
 
 func TestASkillSavedOnWindows(t *testing.T) {
 	withCRLF := strings.ReplaceAll(skill("review", "Review."), "\n", "\r\n")
 	p := project(t, source+block+claude, files{reviewFrom: "\ufeff" + withCRLF})
 	p.Run(0, "run")
-	equal(t, p.Read(review), withCRLF)
+	testkit.Equal(t, p.Read(review), withCRLF)
 }
 
 func TestABadSkillIsRefusedAlone(t *testing.T) {
@@ -114,7 +114,7 @@ func TestABadSkillIsRefusedAlone(t *testing.T) {
 	for name, test := range bad {
 		p.Write("~/kit/skills/"+name+"/SKILL.md", test[0])
 	}
-	must(t, os.Truncate(p.Path("~/kit/skills/huge/big"), 1<<26))
+	testkit.Must(t, os.Truncate(p.Path("~/kit/skills/huge/big"), 1<<26))
 	for i := range 1000 {
 		p.Write(fmt.Sprint("~/kit/skills/many/", i), "")
 	}
@@ -127,14 +127,14 @@ func TestABadSkillIsRefusedAlone(t *testing.T) {
 		testkit.Contains(t, stderr, fmt.Sprintf("skill %q is not carried: %s", name, test[1]))
 	}
 	testkit.Contains(t, stderr, "SKILL.md:3: skill \"yaml\"")
-	equal(t, copies(t, p), []string{".claude/skills/deploy", ".claude/skills/review"})
-	equal(t, contents(t, p)[".claude/skills/review/LICENSE"], "Free.")
-	equal(t, len(contents(t, p)), 7) // the pipeline, its lock file, .mcp.json, and the two skills
+	testkit.Equal(t, copies(t, p), []string{".claude/skills/deploy", ".claude/skills/review"})
+	testkit.Equal(t, contents(t, p)[".claude/skills/review/LICENSE"], "Free.")
+	testkit.Equal(t, len(contents(t, p)), 7) // the pipeline, its lock file, .mcp.json, and the two skills
 }
 
 func TestNothingIsWrittenThroughALink(t *testing.T) {
 	p := project(t, source+block+claude, files{"~/elsewhere/SKILL.md": skill("review", "Mine.")})
 	link(t, p, p.Path("~/elsewhere"), ".claude/skills/review")
 	testkit.Contains(t, p.Run(1, "run", "--force").Stderr, "it is a file or a link")
-	equal(t, p.Read("~/elsewhere/SKILL.md"), skill("review", "Mine."))
+	testkit.Equal(t, p.Read("~/elsewhere/SKILL.md"), skill("review", "Mine."))
 }

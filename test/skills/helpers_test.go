@@ -2,16 +2,12 @@
 package skills_test
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 )
@@ -54,43 +50,10 @@ func kit() files {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-}
-
-func absent(t *testing.T, p *testkit.Project, names ...string) {
-	t.Helper()
-	for _, name := range names {
-		if _, err := os.Lstat(p.Path(name)); !errors.Is(err, fs.ErrNotExist) {
-			t.Errorf("%s exists", name)
-		}
-	}
-}
-
 // contents maps each file of the project, outside git's folder, to its content.
 func contents(t *testing.T, p *testkit.Project) files {
 	t.Helper()
-	found := files{}
-	must(t, fs.WalkDir(os.DirFS(p.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if name == ".git" {
-			return fs.SkipDir
-		}
-		if err == nil && entry.Type().IsRegular() {
-			found[name] = p.Read(name)
-		}
-		return err
-	}))
-	return found
+	return testkit.Tree(t, p.Dir, ".git")
 }
 
 // copies lists the skills in the project's hidden folders.
@@ -107,7 +70,7 @@ func copies(t *testing.T, p *testkit.Project) (dirs []string) {
 
 func link(t *testing.T, p *testkit.Project, target, name string) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(p.Path(name)), 0o755))
+	testkit.Must(t, os.MkdirAll(filepath.Dir(p.Path(name)), 0o755))
 	testkit.Symlink(t, target, p.Path(name))
 }
 

@@ -11,37 +11,37 @@ import (
 
 func TestSkillsComeAndGo(t *testing.T) {
 	p := project(t, claude+codex, files{".claude/skills/mine/SKILL.md": skill("mine", "Mine.")})
-	must(t, os.Chmod(p.Path("~/kit/skills/deploy/scripts/run.sh"), 0o755))
+	testkit.Must(t, os.Chmod(p.Path("~/kit/skills/deploy/scripts/run.sh"), 0o755))
 	p.Run(0, "run")
 	before := contents(t, p)
 
 	p.Write("pipeline.hcl", source+block+claude+codex)
 	testkit.Contains(t, p.Run(0, "plan").Stdout, "create .agents/skills/deploy (codex)", "+ scripts/run.sh")
 	p.Run(0, "run")
-	equal(t, copies(t, p), []string{".agents/skills/deploy", ".agents/skills/review", ".claude/skills/deploy", ".claude/skills/mine", ".claude/skills/review"})
-	equal(t, p.Read(review), p.Read(reviewFrom))
+	testkit.Equal(t, copies(t, p), []string{".agents/skills/deploy", ".agents/skills/review", ".claude/skills/deploy", ".claude/skills/mine", ".claude/skills/review"})
+	testkit.Equal(t, p.Read(review), p.Read(reviewFrom))
 	testkit.Contains(t, p.Read("pipeline.lock.json"), `"version": 2`)
 	p.Write(".claude/skills/deploy/scripts/__pycache__/x.pyc", "left by a script")
 	p.Run(0, "check")
 	if script := p.Path(".agents/skills/deploy/scripts/run.sh"); runtime.GOOS != "windows" {
-		must(t, os.Chmod(script, 0o644))
+		testkit.Must(t, os.Chmod(script, 0o644))
 		testkit.Contains(t, p.Run(0, "plan").Stdout, "executable becomes true")
 		testkit.Lacks(t, p.Run(0, "run").Stderr, "by hand")
 		info, err := os.Stat(script)
-		must(t, err)
-		equal(t, info.Mode()&0o100, 0o100)
+		testkit.Must(t, err)
+		testkit.Equal(t, info.Mode()&0o100, 0o100)
 	}
 
 	written := contents(t, p)
 	delete(written, ".claude/skills/deploy/scripts/__pycache__/x.pyc")
 	p.Write("pipeline.hcl", claude+codex)
 	p.Run(0, "run")
-	equal(t, contents(t, p), before)
-	absent(t, p, ".agents")
+	testkit.Equal(t, contents(t, p), before)
+	testkit.Absent(t, p, ".agents")
 
 	p.Run(0, "undo")
 	p.Write("pipeline.hcl", source+block+claude+codex)
-	equal(t, contents(t, p), written)
+	testkit.Equal(t, contents(t, p), written)
 	p.Run(0, "check")
 }
 
@@ -51,7 +51,7 @@ func TestWithoutTheBlockTheRunCountsWhatIsLeft(t *testing.T) {
 		"~/kit/hooks/hooks.json": `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "touch ran"}, {"type": "prompt"}]}], "Setup": [{"hooks": [{}]}]}}`,
 	})
 	testkit.Contains(t, p.Run(0, "run").Stderr, `not carried from the plugin "kit": 2 commands, 3 hooks, 2 skills and 1 subagent`, "skills {}")
-	absent(t, p, ".claude", "ran")
+	testkit.Absent(t, p, ".claude", "ran")
 	testkit.Contains(t, p.Read("pipeline.lock.json"), `"version": 1`)
 
 	p.Write("pipeline.hcl", source+claude+`skills { exclude = ["dep*"] }`)
@@ -65,13 +65,13 @@ func TestHandEditsAreDrift(t *testing.T) {
 	p.Write(".claude/skills/review/notes.txt", "mine")
 	testkit.Contains(t, p.Run(3, "check").Stdout, "- My way.", "+ Review.", "- notes.txt")
 	testkit.Contains(t, p.Run(0, "run").Stderr, `the skill "review" was edited by hand`)
-	absent(t, p, ".claude/skills/review/notes.txt")
+	testkit.Absent(t, p, ".claude/skills/review/notes.txt")
 
 	p.Run(0, "undo")
-	equal(t, p.Read(".claude/skills/review/notes.txt"), "mine")
+	testkit.Equal(t, p.Read(".claude/skills/review/notes.txt"), "mine")
 	p.Write("pipeline.hcl", claude)
 	testkit.Contains(t, p.Run(0, "run").Stderr, "not as mcpipe left it")
-	equal(t, copies(t, p), []string{".claude/skills/review"})
+	testkit.Equal(t, copies(t, p), []string{".claude/skills/review"})
 }
 
 func TestAHandMadeSkillIsAdoptedOrLeftAlone(t *testing.T) {
@@ -80,27 +80,27 @@ func TestAHandMadeSkillIsAdoptedOrLeftAlone(t *testing.T) {
 	result := p.Run(1, "run")
 	testkit.Contains(t, result.Stdout, "=review")
 	testkit.Contains(t, result.Stderr, `the skill "deploy" is not mcpipe's`, "--force")
-	equal(t, p.Read(".claude/skills/deploy/SKILL.md"), mine)
+	testkit.Equal(t, p.Read(".claude/skills/deploy/SKILL.md"), mine)
 
 	p.Run(0, "run", "--force")
-	equal(t, p.Read(".claude/skills/deploy/SKILL.md"), skill("deploy", "Deploy."))
+	testkit.Equal(t, p.Read(".claude/skills/deploy/SKILL.md"), skill("deploy", "Deploy."))
 	p.Run(0, "undo")
 	p.Write("pipeline.hcl", claude)
 	p.Run(0, "run")
-	equal(t, copies(t, p), []string{".claude/skills/deploy"})
-	equal(t, p.Read(".claude/skills/deploy/SKILL.md"), mine)
+	testkit.Equal(t, copies(t, p), []string{".claude/skills/deploy"})
+	testkit.Equal(t, p.Read(".claude/skills/deploy/SKILL.md"), mine)
 }
 
 func TestEjectLeavesTheSkills(t *testing.T) {
 	p := project(t, source+block+claude+`target "codex" { scope = "user" }`, nil)
 	p.Run(0, "run")
 	p.Run(0, "eject")
-	equal(t, p.Read(review), p.Read("~/.agents/skills/review/SKILL.md"))
-	absent(t, p, "pipeline.lock.json")
+	testkit.Equal(t, p.Read(review), p.Read("~/.agents/skills/review/SKILL.md"))
+	testkit.Absent(t, p, "pipeline.lock.json")
 	p.Run(0, "undo")
 	p.Write("pipeline.hcl", claude)
 	p.Run(0, "run")
-	absent(t, p, ".claude", "~/.agents")
+	testkit.Absent(t, p, ".claude", "~/.agents")
 }
 
 func TestWhatFailsKeepsItsCopies(t *testing.T) {
@@ -108,15 +108,15 @@ func TestWhatFailsKeepsItsCopies(t *testing.T) {
 	p.Run(0, "run")
 	before := contents(t, p)
 	p.Run(0, "run", "--target", "codex")
-	equal(t, contents(t, p), before)
+	testkit.Equal(t, contents(t, p), before)
 
 	p.Write(reviewFrom, "no front matter")
 	testkit.Contains(t, p.Run(0, "run").Stderr, `skill "review" is not carried`)
-	equal(t, contents(t, p), before)
+	testkit.Equal(t, contents(t, p), before)
 
-	must(t, os.RemoveAll(p.Path("~/kit")))
+	testkit.Must(t, os.RemoveAll(p.Path("~/kit")))
 	p.Run(1, "run")
-	equal(t, contents(t, p), before)
+	testkit.Equal(t, contents(t, p), before)
 }
 
 func TestATeammateOwnsTheSameSkills(t *testing.T) {
@@ -127,7 +127,7 @@ func TestATeammateOwnsTheSameSkills(t *testing.T) {
 	teammate.Run(0, "check")
 	teammate.Write("pipeline.hcl", claude)
 	teammate.Run(0, "run")
-	absent(t, teammate, ".claude")
+	testkit.Absent(t, teammate, ".claude")
 }
 
 func TestTheLockFileDoesNotClaimAnIgnoredHandMadeSkill(t *testing.T) {
@@ -136,10 +136,10 @@ func TestTheLockFileDoesNotClaimAnIgnoredHandMadeSkill(t *testing.T) {
 	teammate := teammateOf(t, p)
 	teammate.Write(review, skill("review", "Mine."))
 	teammate.Run(1, "run")
-	equal(t, git(t, teammate, "status", "--porcelain"), "")
+	testkit.Equal(t, git(t, teammate, "status", "--porcelain"), "")
 	teammate.Write("pipeline.hcl", claude)
 	teammate.Run(0, "run")
-	equal(t, teammate.Read(review), skill("review", "Mine."))
+	testkit.Equal(t, teammate.Read(review), skill("review", "Mine."))
 }
 
 func TestTheLockFileCannotClaimOtherFolders(t *testing.T) {
@@ -148,8 +148,8 @@ func TestTheLockFileCannotClaimOtherFolders(t *testing.T) {
 	claim := `{"source": "x", "from": "x", "hash": "0"}`
 	p.Write("pipeline.lock.json", `{"version": 2, "id": "a", "skills": {"src": `+claim+`, ".": `+claim+`, "../home/kit": `+claim+`, ".git": `+claim+`}}`)
 	p.Run(0, "run")
-	equal(t, p.Read("src/main.go"), "package main")
-	equal(t, p.Read(reviewFrom), skill("review", "Review."))
+	testkit.Equal(t, p.Read("src/main.go"), "package main")
+	testkit.Equal(t, p.Read(reviewFrom), skill("review", "Review."))
 }
 
 func TestARunEndsAMergeConflictInTheCopies(t *testing.T) {
@@ -166,7 +166,7 @@ func TestARunEndsAMergeConflictInTheCopies(t *testing.T) {
 
 	teammate.Write(own, skill("review", "Both."))
 	testkit.Lacks(t, teammate.Run(0, "run").Stderr, "by hand")
-	equal(t, teammate.Read(review), skill("review", "Both."))
+	testkit.Equal(t, teammate.Read(review), skill("review", "Both."))
 	teammate.Run(0, "check")
 }
 
@@ -178,13 +178,13 @@ func TestPersonalChoicesChangeNoCommittedByte(t *testing.T) {
 	before := contents(t, p)
 	p.Write("pipeline.local.hcl", "skills {\npath = \"~/mine\"\nexclude = [\"deploy\"]\n}\ntarget \"gemini\" {}\n")
 	testkit.Contains(t, p.Run(0, "run").Stderr, `your choice does not reach claude-code: skill "deploy"`)
-	equal(t, git(t, p, "status", "--porcelain"), "")
-	equal(t, copies(t, p), []string{".agents/skills/notes", ".agents/skills/review", ".claude/skills/deploy", ".claude/skills/notes", ".claude/skills/review"})
+	testkit.Equal(t, git(t, p, "status", "--porcelain"), "")
+	testkit.Equal(t, copies(t, p), []string{".agents/skills/notes", ".agents/skills/review", ".claude/skills/deploy", ".claude/skills/notes", ".claude/skills/review"})
 	p.Run(0, "check")
 
-	must(t, os.Remove(p.Path("pipeline.local.hcl")))
+	testkit.Must(t, os.Remove(p.Path("pipeline.local.hcl")))
 	p.Run(0, "run")
-	equal(t, contents(t, p), before)
+	testkit.Equal(t, contents(t, p), before)
 }
 
 func TestAClientThatHasThePluginGetsNoCopy(t *testing.T) {
@@ -192,17 +192,17 @@ func TestAClientThatHasThePluginGetsNoCopy(t *testing.T) {
 	inAgents := []string{".agents/skills/deploy", ".agents/skills/review"}
 	p := project(t, source+block+claude+codex, files{"~/.claude/settings.json": enabled})
 	testkit.Contains(t, p.Run(0, "run").Stderr, `claude-code has the plugin "kit" installed`)
-	equal(t, copies(t, p), inAgents)
+	testkit.Equal(t, copies(t, p), inAgents)
 	lock := p.Read("pipeline.lock.json")
 
 	// In git, teammates need the copies, and one person's installation must not take them away.
 	git(t, p, "init")
 	testkit.Contains(t, p.Run(0, "run").Stderr, `claude-code lists the skills of "kit" twice`, `"kit@market"`)
-	equal(t, len(copies(t, p)), 4)
-	equal(t, p.Read("pipeline.lock.json"), lock)
+	testkit.Equal(t, len(copies(t, p)), 4)
+	testkit.Equal(t, p.Read("pipeline.lock.json"), lock)
 
 	p.Write(".claude/settings.json", enabled)
 	testkit.Lacks(t, p.Run(0, "run").Stderr, "twice")
-	equal(t, copies(t, p), inAgents)
-	equal(t, strings.Contains(p.Read("pipeline.lock.json"), ".claude/skills"), false)
+	testkit.Equal(t, copies(t, p), inAgents)
+	testkit.Equal(t, strings.Contains(p.Read("pipeline.lock.json"), ".claude/skills"), false)
 }

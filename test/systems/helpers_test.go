@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
@@ -49,20 +47,6 @@ func echoArgs(t *testing.T) string { return testkit.Build(t, "./test/systems/ech
 func program(t *testing.T, p *testkit.Project, name, content string) string {
 	t.Helper()
 	p.Write(name, content)
-	must(t, os.Chmod(p.Path(name), 0o755))
+	testkit.Must(t, os.Chmod(p.Path(name), 0o755))
 	return filepath.Dir(p.Path(name))
-}
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
 }

@@ -38,7 +38,7 @@ func TestAHeadersHelperGetsItsArgumentsWhole(t *testing.T) {
 			t.Fatalf("no request came: %v", result)
 		}
 		for len(received) > 0 {
-			equal(t, <-received, want)
+			testkit.Equal(t, <-received, want)
 		}
 	}
 }

@@ -29,8 +29,8 @@ func TestOddArgumentsPassTheRealNpx(t *testing.T) {
 	p.Env = append(p.Env, "NODE_OPTIONS=--require ./show.cjs")
 	p.Run(0, "connect", "odd")
 	var got []string
-	must(t, json.Unmarshal([]byte(p.Read("args.json")), &got))
-	equal(t, got, odd)
+	testkit.Must(t, json.Unmarshal([]byte(p.Read("args.json")), &got))
+	testkit.Equal(t, got, odd)
 	testkit.Contains(t, p.Run(1, "connect", "percent").Stderr, "cannot pass %USERPROFILE% as text", "${env.USERPROFILE}")
 }
 
@@ -40,9 +40,9 @@ func TestAKilledBridgeTakesItsServerAlong(t *testing.T) {
 		"server.cmd": "@\"" + testkit.Build(t, "./internal/testing/mcptest/fakeserver") + "\" %*\r\n",
 	})
 	bridge := p.Command("connect", "a")
-	must(t, bridge.Start())
+	testkit.Must(t, bridge.Start())
 	family.AwaitBirth()
-	must(t, bridge.Process.Kill())
+	testkit.Must(t, bridge.Process.Kill())
 	family.AwaitDeath()
 	_ = bridge.Wait()
 }
@@ -55,10 +55,10 @@ target "claude-code" {}
 `, nil)
 	p.Env = append(p.Env, "PATH="+program(t, p, "~/bin/shim.cmd", ""))
 	testkit.Contains(t, p.Run(0, "run").Stderr, `team { systems = ["windows"] }`)
-	equal(t, commandLine(t, p, "~/.claude.json", "plain"), []string{"cmd", "/c", "shim", "-y", "a b"})
-	equal(t, commandLine(t, p, "~/.claude.json", "odd")[1:3], []string{"connect", "odd"})
-	equal(t, commandLine(t, p, "~/.cursor/mcp.json", "plain"), []string{"shim", "-y", "a b"})
-	equal(t, commandLine(t, p, ".mcp.json", "plain"), []string{"shim", "-y", "a b"})
+	testkit.Equal(t, commandLine(t, p, "~/.claude.json", "plain"), []string{"cmd", "/c", "shim", "-y", "a b"})
+	testkit.Equal(t, commandLine(t, p, "~/.claude.json", "odd")[1:3], []string{"connect", "odd"})
+	testkit.Equal(t, commandLine(t, p, "~/.cursor/mcp.json", "plain"), []string{"shim", "-y", "a b"})
+	testkit.Equal(t, commandLine(t, p, ".mcp.json", "plain"), []string{"shim", "-y", "a b"})
 	p.Run(0, "check")
 }
 
@@ -70,9 +70,9 @@ func TestClaudeCodesProjectIsFoundUnderASmallDriveLetter(t *testing.T) {
 	var file struct {
 		Projects map[string]struct{ McpServers map[string]any }
 	}
-	must(t, json.Unmarshal([]byte(p.Read("~/.claude.json")), &file))
-	equal(t, len(file.Projects), 1)
-	equal(t, len(file.Projects[key].McpServers), 1)
+	testkit.Must(t, json.Unmarshal([]byte(p.Read("~/.claude.json")), &file))
+	testkit.Equal(t, len(file.Projects), 1)
+	testkit.Equal(t, len(file.Projects[key].McpServers), 1)
 }
 
 func TestAFileWithSecretsIsPrivateAlsoAfterUndo(t *testing.T) {

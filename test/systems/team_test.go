@@ -18,13 +18,13 @@ target "cursor" {}
 `
 	p := project(t, servers, nil)
 	p.Run(0, "run")
-	equal(t, commandLine(t, p, ".mcp.json", "npm"), []string{"npx"})
+	testkit.Equal(t, commandLine(t, p, ".mcp.json", "npm"), []string{"npx"})
 
 	p.Write("pipeline.hcl", servers+`team { systems = ["macos", "windows"] }`)
 	testkit.Contains(t, p.Run(0, "run").Stderr, "may be a batch file")
-	equal(t, commandLine(t, p, ".mcp.json", "npm")[:3], []string{"mcpipe", "connect", "npm"})
-	equal(t, commandLine(t, p, ".mcp.json", "python"), []string{"uvx"})
-	equal(t, commandLine(t, p, ".cursor/mcp.json", "npm"), []string{"npx"})
+	testkit.Equal(t, commandLine(t, p, ".mcp.json", "npm")[:3], []string{"mcpipe", "connect", "npm"})
+	testkit.Equal(t, commandLine(t, p, ".mcp.json", "python"), []string{"uvx"})
+	testkit.Equal(t, commandLine(t, p, ".cursor/mcp.json", "npm"), []string{"npx"})
 
 	p.Write("pipeline.hcl", p.Read("pipeline.hcl")+"\n"+`bridge { command = ["npx", "mcpipe"] }`)
 	testkit.Contains(t, p.Run(0, "run").Stderr, "the bridge's program npx may be a batch file")
@@ -45,11 +45,11 @@ func TestInitTakesAWrappedServerForThePlainOne(t *testing.T) {
 	})
 	p.Run(0, "init")
 	pipeline := p.Read("pipeline.hcl")
-	equal(t, strings.Count(pipeline, "\nserver "), 1)
+	testkit.Equal(t, strings.Count(pipeline, "\nserver "), 1)
 	testkit.Contains(t, pipeline, `command = "npx"`, `"windows"`)
 	p.Run(0, "run")
-	equal(t, commandLine(t, p, ".mcp.json", "db")[:2], []string{"mcpipe", "connect"})
-	equal(t, commandLine(t, p, ".cursor/mcp.json", "db"), []string{"npx", "-y", "db-mcp"})
+	testkit.Equal(t, commandLine(t, p, ".mcp.json", "db")[:2], []string{"mcpipe", "connect"})
+	testkit.Equal(t, commandLine(t, p, ".cursor/mcp.json", "db"), []string{"npx", "-y", "db-mcp"})
 }
 
 func TestAWrappedServerFromASourceStillStartsOnWindows(t *testing.T) {
@@ -59,8 +59,8 @@ target "claude-code" {}
 target "gemini" {}
 `, files{".cursor/mcp.json": `{"mcpServers": {"db": {"command": "cmd", "args": ["/c", "npx", "db-mcp"]}}}`})
 	p.Run(0, "run")
-	equal(t, commandLine(t, p, ".mcp.json", "db")[:2], []string{"mcpipe", "connect"})
-	equal(t, commandLine(t, p, ".gemini/settings.json", "db"), []string{"npx", "db-mcp"})
+	testkit.Equal(t, commandLine(t, p, ".mcp.json", "db")[:2], []string{"mcpipe", "connect"})
+	testkit.Equal(t, commandLine(t, p, ".gemini/settings.json", "db"), []string{"npx", "db-mcp"})
 }
 
 func TestAWindowsPathWithSingleBackslashesIsRefused(t *testing.T) {
@@ -89,11 +89,11 @@ func bundle(t *testing.T) string {
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
 	manifest, err := archive.Create("manifest.json")
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = manifest.Write([]byte(`{"name": "bundled", "version": "1.0.0", "server": {"mcp_config": {
 		"command": "python3", "platform_overrides": {"win32": {"command": "py"}}}}}`))
-	must(t, err)
-	must(t, archive.Close())
+	testkit.Must(t, err)
+	testkit.Must(t, archive.Close())
 	return packed.String()
 }
 

@@ -25,7 +25,7 @@ target "claude-desktop" { path = "~/desktop.json" }
 	first := install("v22")
 	p.Env = append(p.Env, "PATH="+first+":/usr/bin:/bin")
 	p.Run(0, "run")
-	equal(t, commandLine(t, p, "~/desktop.json", "system"), []string{"sh"})
+	testkit.Equal(t, commandLine(t, p, "~/desktop.json", "system"), []string{"sh"})
 
 	startAsTheApp := func() string {
 		line := commandLine(t, p, "~/desktop.json", "node")
@@ -38,10 +38,10 @@ target "claude-desktop" { path = "~/desktop.json" }
 		output, _ := cmd.CombinedOutput()
 		return string(output)
 	}
-	equal(t, startAsTheApp(), "node v22\n")
-	must(t, os.RemoveAll(first))
+	testkit.Equal(t, startAsTheApp(), "node v22\n")
+	testkit.Must(t, os.RemoveAll(first))
 	p.Env = append(p.Env, "PATH="+install("v24")+":/usr/bin:/bin")
-	equal(t, startAsTheApp(), "node v24\n")
+	testkit.Equal(t, startAsTheApp(), "node v24\n")
 	p.Run(0, "check")
 }
 
@@ -53,7 +53,7 @@ target "codex" { scope = "user" }
 target "cursor" { secrets = "inline" }
 `, nil)
 	testkit.Lacks(t, p.Run(0, "run").Stderr, "WSL")
-	must(t, os.Chmod(p.Path(".cursor/mcp.json"), 0o777))
+	testkit.Must(t, os.Chmod(p.Path(".cursor/mcp.json"), 0o777))
 	p.Run(3, "check")
 
 	p.Env = append(p.Env, "WSL_DISTRO_NAME=Ubuntu")

@@ -71,7 +71,7 @@ func onWindows(t *testing.T, p *testkit.Project, wantCode int, args ...string) {
 // checkOut gives a teammate the project's files, with these line ends.
 func checkOut(t *testing.T, from *testkit.Project, lineEnd string) *testkit.Project {
 	to := testkit.NewProject(t, nil)
-	must(t, fs.WalkDir(os.DirFS(from.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	testkit.Must(t, fs.WalkDir(os.DirFS(from.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}

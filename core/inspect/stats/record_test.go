@@ -16,20 +16,14 @@ import (
 	"github.com/mcpipe/mcpipe/core/mcp/gateway"
 	"github.com/mcpipe/mcpipe/core/mcp/probe"
 	"github.com/mcpipe/mcpipe/core/secret"
+	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 	"github.com/mcpipe/mcpipe/sdk"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func read(t *testing.T, record Record, since time.Time) Usage {
 	t.Helper()
 	usage, err := record.Read(since)
-	must(t, err)
+	testkit.Must(t, err)
 	return usage
 }
 
@@ -68,9 +62,9 @@ func TestVersion1StillOpens(t *testing.T) {
 func TestManyWritersLoseNoCallWhileTheRecordStaysBounded(t *testing.T) {
 	record := Open(t.TempDir(), "pipeline.hcl")
 	count(record, &bytes.Buffer{}, "oldest")
-	must(t, os.Rename(record.newer(), record.older()))
+	testkit.Must(t, os.Rename(record.newer(), record.older()))
 	count(record, &bytes.Buffer{}, "older")
-	must(t, os.Truncate(record.newer(), maxFileBytes))
+	testkit.Must(t, os.Truncate(record.newer(), maxFileBytes))
 	var writers sync.WaitGroup
 	for range 8 {
 		writers.Go(func() { count(record, &bytes.Buffer{}, strings.Fields(strings.Repeat("query ", 100))...) })
@@ -85,7 +79,7 @@ func TestManyWritersLoseNoCallWhileTheRecordStaysBounded(t *testing.T) {
 
 func TestDamagedAndNewerLinesAreCountedAsUnread(t *testing.T) {
 	record := Open(t.TempDir(), "pipeline.hcl")
-	must(t, record.append([]byte("{\"version\":2}\n\x00\x00\n{\"version\":1,\"pipel")))
+	testkit.Must(t, record.append([]byte("{\"version\":2}\n\x00\x00\n{\"version\":1,\"pipel")))
 	count(record, &bytes.Buffer{}, "query")
 	if usage := read(t, record, time.Time{}); usage.Unread != 3 || usage.Tools["db"]["query"].Calls != 1 {
 		t.Errorf("got %+v", usage)
@@ -96,7 +90,7 @@ func TestAToolsNameIsMaskedAndCut(t *testing.T) {
 	record := Open(t.TempDir(), "pipeline.hcl")
 	count(record, &bytes.Buffer{}, "made-up-secret\n"+strings.Repeat("x", 1<<20))
 	data, err := os.ReadFile(record.newer())
-	must(t, err)
+	testkit.Must(t, err)
 	if len(data) > 400 || bytes.Contains(data, []byte("made-up-secret")) || !bytes.Contains(data, []byte(secret.Mask)) {
 		t.Errorf("got %.500s", data)
 	}
@@ -104,7 +98,7 @@ func TestAToolsNameIsMaskedAndCut(t *testing.T) {
 
 func TestARecordThatCannotBeWrittenCostsOneWarning(t *testing.T) {
 	state := filepath.Join(t.TempDir(), "file")
-	must(t, os.WriteFile(state, nil, 0o600))
+	testkit.Must(t, os.WriteFile(state, nil, 0o600))
 	var log bytes.Buffer
 	count(Open(state, "pipeline.hcl"), &log, "query", "query")
 	if strings.Count(log.String(), "calls are not counted") != 1 {

@@ -15,6 +15,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/mcp/jsonrpc"
 	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/core/secret"
+	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -46,13 +47,6 @@ func declaring(capabilities string) Client {
 	return Client{Capabilities: jsonrpc.Fields(json.RawMessage(capabilities)), Revision: "2025-11-25"}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestVersion1StillOpens(t *testing.T) {
 	memory := memoryOf(t, filepath.Join("testdata", "v1"))
 	for capabilities, want := range map[string]Listing{`{"roots":{}}`: listingOf("query"), `{"sampling":{}}`: listingOf("query", "ask")} {
@@ -81,7 +75,7 @@ func TestWhichClientsAProbeStandsFor(t *testing.T) {
 		if !c.agreed {
 			widest = listingOf("query", "ask")
 		}
-		must(t, memory.RememberProbed(listingOf("query"), widest))
+		testkit.Must(t, memory.RememberProbed(listingOf("query"), widest))
 		if _, found := memory.Recall(declaring(c.capabilities)); found != c.want {
 			t.Errorf("%+v: found is %t", c, found)
 		}
@@ -90,10 +84,10 @@ func TestWhichClientsAProbeStandsFor(t *testing.T) {
 
 func TestAProbeThatFindsAChangeReplacesWhatClientsWereTold(t *testing.T) {
 	memory, client := memoryOf(t, t.TempDir()), declaring(`{"sampling":{}}`)
-	must(t, memory.RememberProbed(listingOf("old"), listingOf("old")))
-	must(t, memory.Remember(client, listingOf("old", "ask")))
+	testkit.Must(t, memory.RememberProbed(listingOf("old"), listingOf("old")))
+	testkit.Must(t, memory.Remember(client, listingOf("old", "ask")))
 	for _, c := range []struct{ probed, want Listing }{{listingOf("old"), listingOf("old", "ask")}, {listingOf("new"), listingOf("new")}} {
-		must(t, memory.RememberProbed(c.probed, c.probed))
+		testkit.Must(t, memory.RememberProbed(c.probed, c.probed))
 		if got, _ := memory.Recall(client); !same(got, c.want) {
 			t.Errorf("got %s, want %s", got.Tools(), c.want.Tools())
 		}
@@ -112,12 +106,12 @@ func TestADamagedOrNewerFileIsNotUsedAndIsReplaced(t *testing.T) {
 		"bad item": strings.Replace(whole, `"{\"name`, `"[\"name`, 1),
 	} {
 		memory, client := memoryOf(t, t.TempDir()), declaring(`{}`)
-		must(t, os.MkdirAll(memory.dir, 0o700))
-		must(t, os.WriteFile(filepath.Join(memory.dir, client.file()), []byte(content), 0o600))
+		testkit.Must(t, os.MkdirAll(memory.dir, 0o700))
+		testkit.Must(t, os.WriteFile(filepath.Join(memory.dir, client.file()), []byte(content), 0o600))
 		if _, found := memory.Recall(client); found {
 			t.Errorf("%s: it was used", name)
 		}
-		must(t, memory.Remember(client, listingOf("query")))
+		testkit.Must(t, memory.Remember(client, listingOf("query")))
 		if _, found := memory.Recall(client); !found {
 			t.Errorf("%s: it was not replaced", name)
 		}
@@ -138,10 +132,10 @@ func TestAnInheritedSecretIsNotWritten(t *testing.T) {
 func TestOldDefinitionsAreRemoved(t *testing.T) {
 	dir, client := t.TempDir(), declaring(`{}`)
 	old, recent := memoryOf(t, dir, "v1"), memoryOf(t, dir, "v2")
-	must(t, old.Remember(client, listingOf("query")))
-	must(t, recent.Remember(client, listingOf("query")))
-	must(t, os.Chtimes(old.dir, time.Time{}, time.Now().Add(-maxAge-time.Hour)))
-	must(t, memoryOf(t, dir, "v3").Remember(client, listingOf("query")))
+	testkit.Must(t, old.Remember(client, listingOf("query")))
+	testkit.Must(t, recent.Remember(client, listingOf("query")))
+	testkit.Must(t, os.Chtimes(old.dir, time.Time{}, time.Now().Add(-maxAge-time.Hour)))
+	testkit.Must(t, memoryOf(t, dir, "v3").Remember(client, listingOf("query")))
 	_, hasOld := old.Recall(client)
 	_, hasRecent := recent.Recall(client)
 	if hasOld || !hasRecent {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/mcpipe/mcpipe/internal/jsonobject"
+	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 )
 
 func TestAConflictedLockFileIsJoined(t *testing.T) {
@@ -56,7 +57,7 @@ func TestAConflictedLockFileIsJoined(t *testing.T) {
 			}
 			text += "=======\n" + c.theirs + "\n>>>>>>> other\n}\n"
 			pipeline := filepath.Join(t.TempDir(), "pipeline.hcl")
-			must(t, os.WriteFile(LockPath(pipeline), []byte(text), 0o600))
+			testkit.Must(t, os.WriteFile(LockPath(pipeline), []byte(text), 0o600))
 			lock, err := ReadLock(pipeline, nil)
 			if c.failure != "" {
 				if err == nil || !strings.Contains(err.Error(), c.failure) {
@@ -64,7 +65,7 @@ func TestAConflictedLockFileIsJoined(t *testing.T) {
 				}
 				return
 			}
-			must(t, err)
+			testkit.Must(t, err)
 			if got := lock.Encode(); !lock.Joined || !jsonobject.Equal(got, []byte("{"+header+c.want+"}")) {
 				t.Errorf("got %s", got)
 			}

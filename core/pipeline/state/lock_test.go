@@ -3,6 +3,8 @@ package state
 import (
 	"encoding/json"
 	"testing"
+
+	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 )
 
 // Teams commit this layout, so a change to it would show in every diff.
@@ -35,7 +37,7 @@ const lockText = `{
 
 func TestLockFileLayout(t *testing.T) {
 	var lock Lock
-	must(t, json.Unmarshal([]byte(lockText), &lock))
+	testkit.Must(t, json.Unmarshal([]byte(lockText), &lock))
 	if got := string(lock.Encode()); got != lockText {
 		t.Errorf("got:\n%s", got)
 	}

@@ -7,29 +7,23 @@ import (
 	"testing"
 
 	"github.com/mcpipe/mcpipe/internal/syntax"
+	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func savedStore(t *testing.T, machine *Machine) Store {
 	t.Helper()
 	store := NewStore(t.TempDir(), filepath.Join(t.TempDir(), "pipeline.hcl"))
-	must(t, store.Save(machine))
+	testkit.Must(t, store.Save(machine))
 	return store
 }
 
 func TestRecordsMayBeLargerThanAConfigFile(t *testing.T) {
 	store := savedStore(t, &Machine{Files: map[string]File{"/file": {Hash: "abc"}}})
 	data, err := os.ReadFile(store.machinePath())
-	must(t, err)
-	must(t, os.WriteFile(store.machinePath(), append(data, bytes.Repeat([]byte(" "), syntax.MaxSize)...), 0o600))
+	testkit.Must(t, err)
+	testkit.Must(t, os.WriteFile(store.machinePath(), append(data, bytes.Repeat([]byte(" "), syntax.MaxSize)...), 0o600))
 	machine, err := store.Read()
-	must(t, err)
+	testkit.Must(t, err)
 	if machine.Files["/file"].Hash != "abc" {
 		t.Errorf("got %v", machine.Files)
 	}
@@ -45,16 +39,16 @@ func TestAKilledRunOwnsAGeneratedFileOnlyIfItWroteIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			path, before := filepath.Join(t.TempDir(), "servers.ts"), &Machine{}
-			must(t, os.WriteFile(path, []byte(c.content), 0o600))
+			testkit.Must(t, os.WriteFile(path, []byte(c.content), 0o600))
 			if c.recorded != "" {
 				before.Files = map[string]File{path: {Hash: c.recorded}}
 			}
 			store := savedStore(t, before)
 			next, err := store.StageNext(&Machine{Files: map[string]File{path: {Hash: planned}}})
-			must(t, err)
-			must(t, next.Commit())
+			testkit.Must(t, err)
+			testkit.Must(t, next.Commit())
 			machine, err := store.Read()
-			must(t, err)
+			testkit.Must(t, err)
 			if machine.Files[path].Hash != c.want {
 				t.Errorf("got %q, want %q", machine.Files[path].Hash, c.want)
 			}

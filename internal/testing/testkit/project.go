@@ -103,26 +103,6 @@ func (p *Project) Run(wantCode int, args ...string) Result {
 	return result
 }
 
-// Contains fails the test unless the text holds each of the wanted pieces.
-func Contains(tb testing.TB, text string, wanted ...string) {
-	tb.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(text, want) {
-			tb.Errorf("missing %q in:\n%s", want, text)
-		}
-	}
-}
-
-// Lacks fails the test if the text holds any of the unwanted pieces.
-func Lacks(tb testing.TB, text string, unwanted ...string) {
-	tb.Helper()
-	for _, piece := range unwanted {
-		if strings.Contains(text, piece) {
-			tb.Errorf("unwanted %q in:\n%s", piece, text)
-		}
-	}
-}
-
 // Corpus returns the folder of real config files, and skips the test unless MCPIPE_CORPUS names it.
 func Corpus(tb testing.TB) string {
 	tb.Helper()
