@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline"
 	"github.com/mcpipe/mcpipe/core/pipeline/plan"
 	"github.com/mcpipe/mcpipe/internal/printable"
+	"github.com/mcpipe/mcpipe/sdk"
 )
 
 func newPlanCommand(c *cli) *cobra.Command {
@@ -24,12 +26,23 @@ func newPlanCommand(c *cli) *cobra.Command {
 }
 
 func newCheckCommand(c *cli) *cobra.Command {
-	return c.withPlanning(app.Check, errDrift, &cobra.Command{
+	return c.withPlanning(c.check, errDrift, &cobra.Command{
 		Use:   "check [FILE]",
 		Short: "Like plan, but exit with 3 if run would change anything",
 		Example: `  mcpipe check
   mcpipe check --offline --target claude-code --target cursor`,
 	})
+}
+
+// check keeps notes on trusting a folder for --json. Hooks and CI print the rest, and nobody there is about to open a client.
+func (c *cli) check(ctx context.Context, env app.Env, options pipeline.RunOptions) (app.Changes, error) {
+	changes, err := app.Check(ctx, env, options)
+	if !c.json {
+		changes.Diagnostics = slices.DeleteFunc(changes.Diagnostics, func(d sdk.Diagnostic) bool {
+			return d.Severity == sdk.Note && d.Obstacle == sdk.ObstacleTrust
+		})
+	}
+	return changes, err
 }
 
 // withPlanning adds the flags and the work that plan and check share. onDrift ends it when a run would change something.

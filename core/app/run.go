@@ -3,11 +3,9 @@ package app
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/mcpipe/mcpipe/core/authoring/importer"
 	"github.com/mcpipe/mcpipe/core/pipeline"
-	"github.com/mcpipe/mcpipe/sdk"
 )
 
 // Check returns what a run would change, with diffs. It writes nothing and starts no server.
@@ -16,10 +14,6 @@ func Check(ctx context.Context, env Env, options pipeline.RunOptions) (Changes, 
 	if err != nil {
 		return Changes{}, runFailure(result, err)
 	}
-	// Hooks and CI run this, where nobody is about to open a client and trust the folder.
-	result.Diagnostics = slices.DeleteFunc(result.Diagnostics, func(d sdk.Diagnostic) bool {
-		return d.Severity == sdk.Note && d.Obstacle == sdk.ObstacleTrust
-	})
 	return changesOf(result, true), nil
 }
 

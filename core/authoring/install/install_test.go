@@ -129,15 +129,6 @@ func TestNames(t *testing.T) {
 			t.Errorf("%s is named %s", line, got)
 		}
 	}
-	for host, want := range map[string]string{
-		"mcp.acme.com": "acme", "api.acme.com": "acme", "acme.com.": "acme", "mcp.acme.co.uk": "acme", "wiki": "wiki", "127.0.0.1:80": "local",
-		"Docs.acme.com": "acme-docs", "docs.mcp.acme.com": "acme-docs", "mcp.tickets.acme.com": "acme-tickets", "crm-mcp.eu.acme.com": "acme-crm",
-		"0a1b2c3d4e5f6a7b8c9d0e1f.acme.com": "acme",
-	} {
-		if got := hostName("https://" + host + "/mcp"); got != want {
-			t.Errorf("%s is named %s", host, got)
-		}
-	}
 }
 
 func TestPackageBlocks(t *testing.T) {

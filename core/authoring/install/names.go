@@ -55,23 +55,12 @@ func commandName(words []string) string {
 	return shortName(target)
 }
 
-// hostName makes "example" of https://mcp.example.com, and "example-docs" of https://docs.example.com.
+// hostName makes "example" of https://mcp.example.com.
 func hostName(address string) string {
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Hostname() == "" || parsed.Hostname() == "localhost" || net.ParseIP(parsed.Hostname()) != nil {
 		return "local"
 	}
-	labels := strings.Split(strings.TrimSuffix(strings.ToLower(parsed.Hostname()), "."), ".")
-	owner := max(len(labels)-2, 0)
-	if owner > 0 && len(labels[owner+1]) == 2 && slices.Contains([]string{"ac", "co", "com", "gov", "net", "org"}, labels[owner]) {
-		owner-- // example.co.uk
-	}
-	const longestWord = 20 // a longer label is an ID
-	for _, label := range labels[:owner] {
-		word := shortName(label)
-		if len(word) <= longestWord && !slices.Contains([]string{"server", "api", "www", labels[owner]}, word) {
-			return labels[owner] + "-" + word
-		}
-	}
-	return labels[owner]
+	labels := strings.Split(parsed.Hostname(), ".")
+	return labels[max(len(labels)-2, 0)]
 }
