@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/mcpipe/mcpipe/internal/envvar"
 	"github.com/mcpipe/mcpipe/internal/gitrepo"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/dialect"
@@ -111,7 +112,7 @@ func guardAgainstLookup(w *dialect.Writing, key, text string) {
 	switch {
 	case slices.Contains([]string{"HOME", "PATH", "USER", "SHELL", "PWD", "LANG", "TERM"}, text):
 		w.Gap(clause)
-	case isVariableName(text):
+	case envvar.IsName(text):
 		w.Caveat(text, "^", clause)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/internal/envvar"
 	"github.com/mcpipe/mcpipe/internal/jsonobject"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/dialect"
@@ -43,7 +44,7 @@ func renameVariables(server sdk.Server, rename func(string) string) sdk.Server {
 // namesSecret finds the older spelling of a secret in env: its bare name.
 func namesSecret(value sdk.Value) bool {
 	text, isLiteral := value.Literal()
-	return isLiteral && strings.HasPrefix(text, cloudPrefix) && isVariableName(text)
+	return isLiteral && strings.HasPrefix(text, cloudPrefix) && envvar.IsName(text)
 }
 
 func readCopilotCloud(r *dialect.Reading) {

@@ -88,12 +88,6 @@ func fileContent(path, folder string, settings sdk.Settings) sdk.Value {
 	return sdk.SecretCommand("cat", path)
 }
 
-func isVariableName(text string) bool {
-	const digits = "0123456789"
-	const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_"
-	return text != "" && strings.Contains(letters, text[:1]) && strings.Trim(text, letters+digits) == ""
-}
-
 // isSharedFile reports whether both Claude Code and Copilot CLI read the file.
 // There the two must spell a server alike, or it would be bridged for no reason.
 func isSharedFile(config dialect.Config) bool { return filepath.Base(config.Path) == ".mcp.json" }

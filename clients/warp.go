@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/mcpipe/mcpipe/internal/envvar"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/dialect"
 )
@@ -20,7 +21,7 @@ func warp() dialect.Dialect {
 		// It expands ${NAME}, but starts none of a file's servers if one such variable is unset. So those are read, and never written.
 		Syntax: dialect.Syntax{Other: `\$\{[^}]+\}`, ReadOther: func(match string) (sdk.Value, bool) {
 			name := match[2 : len(match)-1]
-			return sdk.Variable(name), isVariableName(name)
+			return sdk.Variable(name), envvar.IsName(name)
 		}},
 		PassesEnv: true,
 		Launch: sdk.Launch{

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -13,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpipe/mcpipe/internal/loopback"
 	"github.com/mcpipe/mcpipe/internal/trust"
 	"github.com/mcpipe/mcpipe/sdk/track"
 )
@@ -133,8 +133,7 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 
 // checkScheme requires https except on this machine, because what is fetched decides which programs run.
 func checkScheme(address *url.URL) error {
-	loopback := address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
-	if address.Scheme == "https" || address.Scheme == "http" && loopback {
+	if address.Scheme == "https" || address.Scheme == "http" && loopback.IsHost(address.Hostname()) {
 		return nil
 	}
 	return permanentError(fmt.Sprintf("cannot fetch %s: the URL must begin with https:// (http:// is for this machine only)", Public(address.String())))

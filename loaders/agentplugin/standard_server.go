@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"path/filepath"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/mcpipe/mcpipe/internal/loopback"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
 )
@@ -165,7 +165,7 @@ func checkURL(text string) error {
 		return errors.New("its url is not an HTTP or HTTPS address")
 	case address.User != nil || strings.Contains(text, "#"):
 		return errors.New("its url has a user or a fragment")
-	case address.Scheme == "http" && address.Hostname() != "localhost" && !net.ParseIP(address.Hostname()).IsLoopback():
+	case address.Scheme == "http" && !loopback.IsHost(address.Hostname()):
 		return errors.New("its url is not on this machine, and does not use HTTPS")
 	}
 	return nil

@@ -6,11 +6,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net"
 	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/internal/loopback"
 	"github.com/mcpipe/mcpipe/internal/suggest"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -245,9 +245,8 @@ func parseHost(text string) (host, error) {
 		}
 	}
 	name := address.Host
-	loopback := address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
 	switch {
-	case address.Scheme != "https" && (address.Scheme != "http" || !loopback):
+	case address.Scheme != "https" && (address.Scheme != "http" || !loopback.IsHost(address.Hostname())):
 		return host{}, sdk.Diagnostic{Summary: "the token would travel to " + name + " without encryption", Remedy: "Use https in host."}
 	case name == publicHost || name == "www."+publicHost || name == "api."+publicHost:
 		return host{publicHost, "https://" + publicHost, "https://api.githubcopilot.com/mcp/"}, nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/internal/envvar"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -84,7 +85,7 @@ func programName(command string) string {
 func foreignReferences(text string) []foreignReference {
 	// With no braces, only a whole value counts, or a piece of a password could end up in a message.
 	bare := strings.TrimPrefix(text, "Bearer ")
-	if name := strings.Trim(bare, "$%"); (bare == "$"+name || bare == "%"+name+"%") && isVariableName(name) &&
+	if name := strings.Trim(bare, "$%"); (bare == "$"+name || bare == "%"+name+"%") && envvar.IsName(name) &&
 		name == strings.ToUpper(name) && strings.Contains(name, "_") {
 		return []foreignReference{{bare, sdk.Variable(name)[0]}}
 	}
@@ -129,15 +130,10 @@ func readBraces(before, inner string) (foreignReference, bool) {
 		found.meaning = sdk.Home()[0]
 	case isInput && id != "":
 		found.meaning = sdk.Prompted(id)[0]
-	case isVariableName(name):
+	case envvar.IsName(name):
 		found.meaning = sdk.Variable(name)[0]
 	default:
 		return found, false
 	}
 	return found, true
-}
-
-func isVariableName(text string) bool {
-	const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_"
-	return text != "" && strings.Contains(letters, text[:1]) && strings.Trim(text, letters+"0123456789") == ""
 }

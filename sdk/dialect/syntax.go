@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/internal/envvar"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -41,8 +42,6 @@ const (
 	DefaultIfEmpty          // NAME:-text, as in a shell
 )
 
-const variableName = `[A-Za-z_][A-Za-z0-9_]*`
-
 // grammar is a Syntax, compiled.
 type grammar struct {
 	Syntax
@@ -63,12 +62,12 @@ func (s Syntax) compile() (*grammar, error) {
 	add(s.Home, "")
 	add(s.Input, `(?P<input>[^}]+)`)
 	if s.Defaults >= DefaultIfUnset {
-		add(s.Variable, `(?P<variable>`+variableName+`)(?P<default>:-[^}]*)?`)
+		add(s.Variable, `(?P<variable>`+envvar.NamePattern+`)(?P<default>:-[^}]*)?`)
 	} else {
-		add(s.Variable, `(?P<variable>`+variableName+`)`)
+		add(s.Variable, `(?P<variable>`+envvar.NamePattern+`)`)
 	}
 	if s.Bare {
-		add("$NAME", `(?P<bare>`+variableName+`)`)
+		add("$NAME", `(?P<bare>`+envvar.NamePattern+`)`)
 	}
 	g := &grammar{Syntax: s}
 	var err error

@@ -36,7 +36,7 @@ func BenchmarkOverview(b *testing.B) {
 				tab := openTab(browser, b, "about:blank")
 				time.Sleep(300 * time.Millisecond) // the new window's own start is not the page's
 				times = append(times, tab.timeOverview(p.address))
-				must(b, p.process.Process.Kill())
+				testkit.Must(b, p.process.Process.Kill())
 				tab.close()
 			}
 			slices.Sort(times)
@@ -54,6 +54,6 @@ func (t *tab) timeOverview(address string) (milliseconds float64) {
 		const check = () => document.querySelectorAll(".cell").length === 2000 ? painted() : requestAnimationFrame(check);
 		requestAnimationFrame(check);
 	})`, chromedp.EvalAwaitPromise))
-	must(t.tb, err)
+	testkit.Must(t.tb, err)
 	return milliseconds
 }

@@ -208,12 +208,12 @@ func callThroughBridge(p *page, server string, tools ...string) {
 	p.tb.Helper()
 	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil)
 	session, err := client.Connect(p.tb.Context(), &mcp.CommandTransport{Command: p.Command("connect", server), TerminateDuration: patience}, nil)
-	must(p.tb, err)
+	testkit.Must(p.tb, err)
 	for _, tool := range tools {
 		_, err := session.CallTool(p.tb.Context(), &mcp.CallToolParams{Name: tool})
-		must(p.tb, err)
+		testkit.Must(p.tb, err)
 	}
-	must(p.tb, session.Close())
+	testkit.Must(p.tb, session.Close())
 }
 
 func testMarkup(browser context.Context, t *testing.T) {
@@ -368,7 +368,7 @@ func testEditor(browser context.Context, t *testing.T) {
 	tab.click(cell("db", "cursor"), "drifted")
 	tab.see(".why", "was edited by hand")
 
-	must(t, p.process.Process.Kill())
+	testkit.Must(t, p.process.Process.Kill())
 	tab.see("[role=alert]", "no longer follows your files", "mcpipe ui")
 }
 
@@ -490,7 +490,7 @@ func testAnotherOrigin(browser context.Context, t *testing.T) {
 	t.Cleanup(other.Close)
 	ctx, closeTab := chromedp.NewContext(browser)
 	defer closeTab()
-	must(t, chromedp.Do(ctx, chromedp.Navigate(other.URL)))
+	testkit.Must(t, chromedp.Do(ctx, chromedp.Navigate(other.URL)))
 	script := fmt.Sprintf(`Promise.allSettled([
 		fetch(%[1]q),
 		fetch(%[1]q + "api/plan", {method: "POST", body: "{}"}),

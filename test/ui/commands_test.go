@@ -22,7 +22,7 @@ func TestTheShownCommandDoesTheSame(t *testing.T) {
 		t.Helper()
 		var reply struct{ Command string }
 		answer := p.call(call, request)
-		must(t, json.Unmarshal([]byte(answer), &reply))
+		testkit.Must(t, json.Unmarshal([]byte(answer), &reply))
 		if reply.Command != wantCommand || strings.Contains(answer, `"error":`) {
 			t.Fatalf("%s answers %s", call, answer)
 		}
@@ -57,7 +57,7 @@ func TestTheShownCommandDoesTheSame(t *testing.T) {
 func wantStatus(t *testing.T, p *testkit.Project, code int, want ...string) {
 	t.Helper()
 	var overview app.Overview
-	must(t, json.Unmarshal([]byte(p.Run(code, "status", "--json").Stdout), &overview))
+	testkit.Must(t, json.Unmarshal([]byte(p.Run(code, "status", "--json").Stdout), &overview))
 	var cells strings.Builder
 	for _, row := range overview.Servers {
 		for _, cell := range row.Cells {

@@ -52,7 +52,7 @@ func testLayout(browser context.Context, t *testing.T) {
 	p.Write("pipeline.hcl", "server \"db\" {\n  comand = \"db\"\n}\n")
 	tab.see("h1", "does not load")
 	tab.look("broken")
-	must(t, os.Remove(p.Path("pipeline.hcl")))
+	testkit.Must(t, os.Remove(p.Path("pipeline.hcl")))
 	tab.see("button", "Create pipeline.hcl")
 	tab.look("init")
 }
@@ -73,8 +73,8 @@ func (t *tab) look(name string) {
 		for _, theme := range []string{"dark", "light"} {
 			t.until(fmt.Sprintf("(document.documentElement.dataset.theme = %q) && document.getAnimations().length === 0", theme))
 			picture, err := chromedp.Run(t.ctx, chromedp.CaptureScreenshot())
-			must(t.tb, err)
-			must(t.tb, os.WriteFile(filepath.Join(folder, fmt.Sprintf("%s-%s-%d.png", name, theme, width)), picture, 0o644))
+			testkit.Must(t.tb, err)
+			testkit.Must(t.tb, os.WriteFile(filepath.Join(folder, fmt.Sprintf("%s-%s-%d.png", name, theme, width)), picture, 0o644))
 		}
 	}
 }
@@ -129,7 +129,7 @@ func sampleProject(t *testing.T) *testkit.Project {
 		"MCPIPE_REGISTRY="+sourcetest.NewRegistry(t, registryEntry).URL)
 	for name, flags := range map[string]string{"postgres": "", "files": "-paging three", "memory": "-official 2025-06-18", "playwright": "-official 2025-06-18"} {
 		p.Write("~/bin/"+name+"-mcp", fmt.Sprintf("#!/bin/sh\nexec %s -tools \"$(tr -d '\\n' <~/tools.json)\" %s\n", mcptest.Program(t), flags))
-		must(t, os.Chmod(p.Path("~/bin/"+name+"-mcp"), 0o755))
+		testkit.Must(t, os.Chmod(p.Path("~/bin/"+name+"-mcp"), 0o755))
 	}
 	p.Write("~/tools.json", sampleTools)
 	p.Run(0, "run")

@@ -35,8 +35,8 @@ func serve(tb testing.TB, project *testkit.Project, flags ...string) *page {
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	stdout, err := cmd.StdoutPipe()
-	must(tb, err)
-	must(tb, testkit.Interruptible(cmd).Start())
+	testkit.Must(tb, err)
+	testkit.Must(tb, testkit.Interruptible(cmd).Start())
 	tb.Cleanup(func() {
 		_ = cmd.Wait() // the test's context has killed it
 		if tb.Failed() {
@@ -44,36 +44,29 @@ func serve(tb testing.TB, project *testkit.Project, flags ...string) *page {
 		}
 	})
 	address, err := bufio.NewReader(stdout).ReadString('\n')
-	must(tb, err)
+	testkit.Must(tb, err)
 	return &page{project, tb, cmd, strings.TrimSpace(address)}
-}
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }
 
 // request returns the response with its body. Of a watch, that is the first snapshot. The headers are pairs of name and value.
 func (p *page) request(method, address, body string, headers ...string) (status int, header http.Header, text string) {
 	p.tb.Helper()
 	request, err := http.NewRequestWithContext(p.tb.Context(), method, address, strings.NewReader(body))
-	must(p.tb, err)
+	testkit.Must(p.tb, err)
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	request.Host = request.Header.Get("Host")
 	response, err := http.DefaultTransport.RoundTrip(request)
-	must(p.tb, err)
+	testkit.Must(p.tb, err)
 	defer response.Body.Close()
 	if strings.HasSuffix(address, "/watch") {
 		text, err = bufio.NewReader(response.Body).ReadString('\n')
-		must(p.tb, err)
+		testkit.Must(p.tb, err)
 		return response.StatusCode, response.Header, text
 	}
 	data, err := io.ReadAll(response.Body)
-	must(p.tb, err)
+	testkit.Must(p.tb, err)
 	return response.StatusCode, response.Header, string(data)
 }
 
@@ -91,7 +84,7 @@ func (p *page) call(name, body string) string {
 func (p *page) shownPlan() string {
 	p.tb.Helper()
 	var reply struct{ Result struct{ Digest string } }
-	must(p.tb, json.Unmarshal([]byte(p.call("plan", "{}")), &reply))
+	testkit.Must(p.tb, json.Unmarshal([]byte(p.call("plan", "{}")), &reply))
 	return fmt.Sprintf(`{"digest": %q}`, reply.Result.Digest)
 }
 

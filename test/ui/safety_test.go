@@ -34,7 +34,7 @@ func TestRequestsWithoutTheTokenOrFromElsewhereAreRefused(t *testing.T) {
 	t.Parallel()
 	p := serve(t, testkit.NewProject(t, files{"pipeline.hcl": plain}))
 	address, err := url.Parse(p.address)
-	must(t, err)
+	testkit.Must(t, err)
 	origin := "http://" + address.Host
 	if address.Hostname() != "127.0.0.1" || len(address.Path) < 28 {
 		t.Fatalf("the address is %s", p.address)
@@ -83,7 +83,7 @@ func TestRequestsWithoutTheTokenOrFromElsewhereAreRefused(t *testing.T) {
 func TestTheBrowsersCommandLineHasNoToken(t *testing.T) {
 	t.Parallel()
 	self, err := os.Executable()
-	must(t, err)
+	testkit.Must(t, err)
 	project := testkit.NewProject(t, files{"pipeline.hcl": plain})
 	project.Env = append(project.Env, "BROWSER="+self+" browse")
 	p := serve(t, project, "--no-open=false")
@@ -211,8 +211,8 @@ func TestAnInterruptEndsThePageWhileATabListens(t *testing.T) {
 	t.Parallel()
 	p := serve(t, testkit.NewProject(t, files{"pipeline.hcl": plain}))
 	response, err := http.Post(p.address+"api/watch", "application/json", strings.NewReader("{}"))
-	must(t, err)
+	testkit.Must(t, err)
 	defer response.Body.Close()
-	must(t, testkit.Interrupt(p.process))
-	must(t, p.process.Wait())
+	testkit.Must(t, testkit.Interrupt(p.process))
+	testkit.Must(t, p.process.Wait())
 }

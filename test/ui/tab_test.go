@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
+
+	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 )
 
 // patience is how long the page may take to show something on a busy machine.
@@ -21,14 +23,14 @@ const patience = 90 * time.Second
 func startBrowser(tb testing.TB) context.Context {
 	tb.Helper()
 	program, err := exec.LookPath("chromium")
-	must(tb, err)
+	testkit.Must(tb, err)
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
 		chromedp.Env("HOME="+tb.TempDir()), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	tb.Cleanup(stop)
 	browser, closeBrowser := chromedp.NewContext(allocator)
 	tb.Cleanup(closeBrowser)
-	must(tb, chromedp.Do(browser))
+	testkit.Must(tb, chromedp.Do(browser))
 	return browser
 }
 
@@ -67,7 +69,7 @@ func (t *tab) do(actions ...chromedp.Action[chromedp.Void]) {
 	t.tb.Helper()
 	ctx, cancel := context.WithTimeout(t.ctx, patience)
 	defer cancel()
-	must(t.tb, chromedp.Do(ctx, actions...))
+	testkit.Must(t.tb, chromedp.Do(ctx, actions...))
 }
 
 // until returns the first value of an expression that is true to JavaScript. There, find(selector, text) gives an element.

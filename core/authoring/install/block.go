@@ -11,10 +11,9 @@ import (
 	"github.com/mcpipe/mcpipe/core/authoring/hcltext"
 	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/core/secret"
+	"github.com/mcpipe/mcpipe/internal/envvar"
 	"github.com/mcpipe/mcpipe/sdk"
 )
-
-const variablePattern = `[A-Za-z_][A-Za-z0-9_]*`
 
 // serverBlock completes a server from the flags, and writes it without its secrets.
 func (r Request) serverBlock(server sdk.Server, name, comment string) (Addition, error) {
@@ -31,7 +30,7 @@ func (r Request) serverBlock(server sdk.Server, name, comment string) (Addition,
 		return addition, err
 	}
 	for _, pair := range slices.Concat(r.Env, r.Headers) {
-		if regexp.MustCompile(`\$\{(env:)?` + variablePattern + `\}`).MatchString(pair) {
+		if regexp.MustCompile(`\$\{(env:)?` + envvar.NamePattern + `\}`).MatchString(pair) {
 			addition.warn(failure("a ${...} in --env or --header is saved as plain text", "To refer to a variable, write ${env.NAME}."))
 		}
 	}
@@ -42,7 +41,7 @@ func (r Request) serverBlock(server sdk.Server, name, comment string) (Addition,
 // writeBlock spells a server with variables in place of its secrets.
 func (a *Addition) writeBlock(server sdk.Server, comment string) {
 	server = secret.Replace(server, func(literal secret.Literal) sdk.Value {
-		if literal.Field == sdk.FieldEnv && server.Env[literal.Name].String() == literal.Text && isVariable(literal.Name) {
+		if literal.Field == sdk.FieldEnv && server.Env[literal.Name].String() == literal.Text && envvar.IsName(literal.Name) {
 			return sdk.Variable(a.extractSecret(literal.Name, literal.Name, literal.Text))
 		}
 		return sdk.Variable(a.extractSecret(resolve.VariableName(a.Name, literal.Name), literal.Name, literal.Text))
@@ -77,7 +76,7 @@ func (r Request) environment() (map[string]sdk.Value, error) {
 	env := map[string]sdk.Value{}
 	for _, pair := range r.Env {
 		name, text, hasValue := strings.Cut(pair, "=")
-		if !isVariable(name) {
+		if !envvar.IsName(name) {
 			return nil, failure("--env does not begin with a variable's name", "Write --env NAME=VALUE, or --env NAME to pass your own variable on.")
 		}
 		env[name] = withReferences(text)
@@ -104,13 +103,9 @@ func (r Request) headers() (map[string]sdk.Value, error) {
 	return headers, nil
 }
 
-func isVariable(name string) bool {
-	return regexp.MustCompile(`^` + variablePattern + `$`).MatchString(name)
-}
-
 // checkVariable refuses what is not a variable's name. That may be the secret itself, so the error does not quote it.
 func checkVariable(flag, name string) error {
-	if !isVariable(name) || secret.HideNamed("", name) != name {
+	if !envvar.IsName(name) || secret.HideNamed("", name) != name {
 		return failure(flag+" takes the name of a variable, not its value", "Put the value in a variable, and give that variable's name.")
 	}
 	return nil
@@ -120,7 +115,7 @@ func checkVariable(flag, name string) error {
 func withReferences(text string) sdk.Value {
 	var value sdk.Value
 	end := 0
-	for _, at := range regexp.MustCompile(`\$\{env\.(`+variablePattern+`)\}`).FindAllStringSubmatchIndex(text, -1) {
+	for _, at := range regexp.MustCompile(`\$\{env\.(`+envvar.NamePattern+`)\}`).FindAllStringSubmatchIndex(text, -1) {
 		value = sdk.Join(value, sdk.Text(text[end:at[0]]), sdk.Variable(text[at[2]:at[3]]))
 		end = at[1]
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/normalize"
 	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/core/secret"
+	"github.com/mcpipe/mcpipe/internal/envvar"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -93,7 +94,7 @@ func (a *Addition) withoutKeyPlaceholders(server sdk.Server) sdk.Server {
 			return value
 		}
 		variable := resolve.VariableName(a.Name, key)
-		if field == sdk.FieldEnv && isVariable(key) {
+		if field == sdk.FieldEnv && envvar.IsName(key) {
 			variable = key
 		}
 		a.warn(failure(fmt.Sprintf("%s of server %q holds a placeholder, so the pipeline reads it from the variable %s", key, a.Name, variable),

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/mcpipe/mcpipe/internal/loopback"
 	"github.com/mcpipe/mcpipe/internal/trust"
 )
 
@@ -98,10 +98,7 @@ func isBelow(child, parent *url.URL) bool {
 		strings.HasPrefix(child.Path+"/", strings.TrimRight(parent.Path, "/")+"/")
 }
 
-func isLoopback(u *url.URL) bool {
-	address, err := netip.ParseAddr(u.Hostname())
-	return strings.EqualFold(u.Hostname(), "localhost") || err == nil && address.IsLoopback()
-}
+func isLoopback(u *url.URL) bool { return loopback.IsHost(u.Hostname()) }
 
 // secureURL applies the https rule. Plain http may lead only to this machine, and only
 // if mayBeLocal: a server elsewhere has no business sending us to a local port.

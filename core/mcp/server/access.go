@@ -7,12 +7,13 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/mcpipe/mcpipe/internal/loopback"
 )
 
 // ErrNeedsToken refuses an address that other machines could reach.
@@ -28,15 +29,10 @@ func Listen(ctx context.Context, address, token string) (net.Listener, error) {
 		return nil, err
 	}
 	host = cmp.Or(host, "127.0.0.1")
-	if token == "" && !isLoopback(host) {
+	if token == "" && !loopback.IsHost(host) {
 		return nil, ErrNeedsToken
 	}
 	return new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(host, port))
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }
 
 // checkOrigin refuses web pages, including those that use DNS rebinding. If a token is
@@ -46,11 +42,11 @@ func (s *httpServer) checkOrigin(next http.Handler) http.Handler {
 		origin := r.Header.Get("Origin")
 		page, err := url.Parse(origin)
 		switch {
-		case !isLoopback((&url.URL{Host: r.Host}).Hostname()) && s.Token == "":
+		case !loopback.IsHost((&url.URL{Host: r.Host}).Hostname()) && s.Token == "":
 			refuse(w, http.StatusForbidden, "the Host header must name loopback")
 		case slices.Contains(s.Origins, origin):
 			allowCORS(origin, w, r, next)
-		case origin != "" && (err != nil || !isLoopback(page.Hostname())):
+		case origin != "" && (err != nil || !loopback.IsHost(page.Hostname())):
 			refuse(w, http.StatusForbidden, "this Origin is not allowed")
 		default:
 			next.ServeHTTP(w, r)
