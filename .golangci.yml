@@ -24,8 +24,8 @@ linters:
       forbid:
         - {pattern: '^(exec\.Command(Context)?|os\.StartProcess|syscall\.(ForkExec|StartProcess))$', msg: "start programs with internal/process"}
         - pattern: '^(os\.(ReadFile|ReadDir|Open|OpenFile|OpenRoot|OpenInRoot|Stat|Lstat|Readlink|DirFS)|filepath\.(EvalSymlinks|Glob|Walk|WalkDir)|(fs|os)\.FileInfo\.(Size|ModTime))$'
-          msg: "the reply cache must know of each read: use sdk/track"
-        - {pattern: '^(os\.(Getenv|LookupEnv|ExpandEnv)|sdk\.(Settings|LoadRequest|EmitRequest)\.Env)$', msg: "the reply cache must know of each read: use Settings.Getenv"}
+          msg: "the reply cache must know of each read: use sdk/track, or internal/depend in the core"
+        - {pattern: '^(os\.(Getenv|LookupEnv|ExpandEnv)|sdk\.(Settings|LoadRequest|EmitRequest)\.Env)$', msg: "the reply cache must know of each read: use Settings.Getenv, or internal/depend in the core"}
         - pattern: '^(time\.(Now|Since|Until)|exec\.LookPath|os\.(Hostname|UserHomeDir|Getwd)|user\.Current|http\.(Get|Post|NewRequest.*)|net\.(Dial|Lookup).*)$'
           msg: "the reply cache must know of each read: call track.Uncacheable"
     depguard:
@@ -75,8 +75,8 @@ linters:
     presets: [std-error-handling]
     rules:
       - {linters: [forbidigo], path: '(_test\.go$|^test/|^internal/(process|testing)/|^examples/)'}
-      - {linters: [forbidigo], text: 'the reply cache', path-except: '^(clients|loaders|emitters|sdk/(dialect|document)|internal/(composition|mcpb|mcpregistry))/'}
-      - {linters: [forbidigo], text: 'the reply cache', path: '^clients/managed_read\w*\.go$'} # no plugin runs these
+      - {linters: [forbidigo], text: 'the reply cache', path-except: '^(clients|loaders|emitters|sdk/(dialect|document)|core/pipeline|core/resolve|internal/(composition|gitrepo|managed|mcpb|mcpregistry))/'}
+      - {linters: [forbidigo], text: 'the reply cache', path: '^core/pipeline/(config/(find|below)|plan/(\w*apply|undo)|state/undo|tree/replace)\.go$'} # these find pipelines, or write
 formatters:
   enable: [gofmt, goimports]
   settings:

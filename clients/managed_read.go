@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -13,6 +12,8 @@ import (
 	"github.com/mcpipe/mcpipe/internal/managed"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // Managed returns the clients that obey an administrator's files. These are read in mcpipe's own process, and never cached.
@@ -121,7 +122,7 @@ func expandVariables(text string) string {
 		return text
 	}
 	name, fallback, _ := strings.Cut(reference, ":-")
-	return before + cmp.Or(os.Getenv(name), fallback) + expandVariables(after)
+	return before + cmp.Or(depend.Getenv(name), fallback) + expandVariables(after)
 }
 
 func expandEach(words []string) []string {

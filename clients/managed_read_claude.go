@@ -2,7 +2,6 @@ package clients
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,13 +9,15 @@ import (
 	"github.com/mcpipe/mcpipe/internal/managed"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // This file reads the lists that Claude Code and Copilot have in common.
 
 func readClaudeManaged(folder, home, project string) (*managed.Lists, error) {
 	paths := []string{filepath.Join(folder, managedSettings)}
-	dropIns, _ := os.ReadDir(filepath.Join(folder, "managed-settings.d")) // most machines have none
+	dropIns, _ := depend.ReadDir(filepath.Join(folder, "managed-settings.d")) // most machines have none
 	for _, file := range dropIns {
 		if name := file.Name(); strings.HasSuffix(name, ".json") && !strings.HasPrefix(name, ".") {
 			paths = append(paths, filepath.Join(folder, "managed-settings.d", name))
@@ -47,7 +48,7 @@ func readClaudeManaged(folder, home, project string) (*managed.Lists, error) {
 	}
 	var own []managedFile
 	if !locked {
-		user := filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), "settings.json")
+		user := filepath.Join(cmp.Or(depend.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), "settings.json")
 		for _, path := range []string{user, filepath.Join(project, ".claude", "settings.json"), filepath.Join(project, ".claude", "settings.local.json")} {
 			own = append(own, managedFile{path, peek(path)})
 		}

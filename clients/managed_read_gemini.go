@@ -2,19 +2,20 @@ package clients
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/mcpipe/mcpipe/internal/managed"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // readGeminiManaged follows the variables that move the files, since Gemini CLI itself does.
 func readGeminiManaged(folder string) (*managed.Lists, error) {
-	system := cmp.Or(os.Getenv("GEMINI_CLI_SYSTEM_SETTINGS_PATH"), filepath.Join(folder, geminiSettings))
-	defaults := cmp.Or(os.Getenv("GEMINI_CLI_SYSTEM_DEFAULTS_PATH"), filepath.Join(filepath.Dir(system), "system-defaults.json"))
+	system := cmp.Or(depend.Getenv("GEMINI_CLI_SYSTEM_SETTINGS_PATH"), filepath.Join(folder, geminiSettings))
+	defaults := cmp.Or(depend.Getenv("GEMINI_CLI_SYSTEM_DEFAULTS_PATH"), filepath.Join(filepath.Dir(system), "system-defaults.json"))
 	files, err := readManaged(sdk.JSON, system, defaults)
 	if len(files) == 0 {
 		return nil, err

@@ -10,11 +10,13 @@ import (
 
 // Check returns what a run would change, with diffs. It writes nothing and starts no server.
 func Check(ctx context.Context, env Env, options pipeline.RunOptions) (Changes, error) {
-	result, err := pipeline.Plan(ctx, env, options)
-	if err != nil {
-		return Changes{}, runFailure(result, err)
-	}
-	return changesOf(result, true), nil
+	return unlessUnchanged(env, options, "check", func() (Changes, error) {
+		result, err := pipeline.Plan(ctx, env, options)
+		if err != nil {
+			return Changes{}, runFailure(result, err)
+		}
+		return changesOf(result, true), nil
+	})
 }
 
 // Plan is [Check] with a note of the entries that [Import] could take, for which it reads the targets' files once more.
@@ -29,7 +31,7 @@ func Plan(ctx context.Context, env Env, options pipeline.RunOptions) (Changes, e
 
 // Run writes every target's files, and returns what changed, without diffs.
 func Run(ctx context.Context, env Env, options pipeline.RunOptions) (Changes, error) {
-	return runOutcome(pipeline.Run(ctx, env, options))
+	return unlessUnchanged(env, options, "run", func() (Changes, error) { return runOutcome(pipeline.Run(ctx, env, options)) })
 }
 
 func runOutcome(result *pipeline.Result, err error) (Changes, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/host/replies"
 	"github.com/mcpipe/mcpipe/core/secret"
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -85,6 +86,10 @@ func (e *exchange) Invoke(ctx context.Context, method string, request, reply any
 	}
 	if e.hit {
 		p.logger.Debug("reply taken from the cache", "method", path.Base(method))
+		for _, name := range p.cache.Named {
+			depend.OnVariable(name)
+		}
+		depend.OnReply(replies.Dependencies(e.reply))
 		return nil
 	}
 	return p.invoke(ctx, method, request, reply, options...)

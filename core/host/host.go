@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"sync"
 	"time"
 
@@ -13,6 +12,8 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/secret"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 const (
@@ -71,6 +72,9 @@ func (h *Host) StartProgram(ctx context.Context, program Program) (*Plugin, erro
 	if err != nil {
 		return nil, err
 	}
+	if program.Origin != OriginBuiltin {
+		depend.Uncacheable() // Only the cache of replies knows when another's program has changed.
+	}
 	plugin := &Plugin{
 		Builtin:      program.Origin == OriginBuiltin,
 		host:         h,
@@ -111,7 +115,7 @@ func (h *Host) describeBuiltin(program Program) sdk.Description {
 }
 
 func timeouts() (start, call time.Duration, err error) {
-	text := os.Getenv(TimeoutVariable)
+	text := depend.Getenv(TimeoutVariable)
 	if text == "" {
 		return defaultStartTimeout, defaultCallTimeout, nil
 	}

@@ -31,6 +31,12 @@ func (p Program) identity(dir string) (identity, error) {
 	return identity{command: command, files: filesAmong(args, dir)}, nil
 }
 
+// OwnStamp tells this build of mcpipe, at this path, from any other.
+func OwnStamp() string {
+	self, _ := Program{Origin: OriginBuiltin}.identity("") // Without its path no built-in starts, so nothing is kept.
+	return self.stamp()
+}
+
 // buildIDWithin is how far into a program Go's linker puts the build ID, which holds a hash of the whole program.
 const buildIDWithin = 32 << 10
 

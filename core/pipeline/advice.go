@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +16,8 @@ import (
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/xdg"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // advice is all that a run tells the user once the files are written.
@@ -92,7 +93,7 @@ func (r *Result) startAdvice(dirs xdg.Dirs) sdk.Diagnostics {
 			"Run `mcpipe secret set "+name+"`.", unsetSecrets[name]...)
 	}
 	for _, program := range slices.Sorted(maps.Keys(programs)) {
-		if _, err := exec.LookPath(program); err != nil {
+		if _, err := depend.LookPath(program); err != nil {
 			remedy := "Install it, or give its full path."
 			if strings.Contains(program, " ") {
 				remedy = "The command is the program alone. Put the rest in args."
@@ -101,7 +102,7 @@ func (r *Result) startAdvice(dirs xdg.Dirs) sdk.Diagnostics {
 		}
 	}
 	program := r.Config.BridgeCommand()[0]
-	if _, err := exec.LookPath(program); err != nil && !strings.ContainsAny(program, `/\`) && slices.ContainsFunc(r.Targets, hasPortableBridge) {
+	if _, err := depend.LookPath(program); err != nil && !strings.ContainsAny(program, `/\`) && slices.ContainsFunc(r.Targets, hasPortableBridge) {
 		warn(program+" is not on PATH, and clients need it there to start the bridged servers", `Put it on PATH, or set paths = "absolute" on the target.`)
 	}
 	return advice

@@ -3,8 +3,6 @@ package pipeline
 import (
 	"context"
 	"fmt"
-	"os"
-	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
@@ -12,21 +10,23 @@ import (
 	"github.com/mcpipe/mcpipe/core/launch"
 	"github.com/mcpipe/mcpipe/core/pipeline/plan"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // isUnattended reports whether this is a service or a CI job, beside which no desktop app runs.
 func isUnattended() bool {
 	if runtime.GOOS == "windows" {
-		return os.Getenv("SESSIONNAME") == ""
+		return depend.Getenv("SESSIONNAME") == ""
 	}
-	return os.Getenv("SHELL") == ""
+	return depend.Getenv("SHELL") == ""
 }
 
 // desktopAdvice warns of each desktop app that will not find the bridge, though this terminal does.
 // A shell's profile is slow, so it is run only for a target whose file has just changed.
 func (r *Result) desktopAdvice(ctx context.Context) (warnings sdk.Diagnostics) {
 	program := r.Config.BridgeCommand()[0]
-	found, err := exec.LookPath(program)
+	found, err := depend.LookPath(program)
 	if err != nil || isUnattended() {
 		return nil
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
+	"path/filepath"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/mark3labs/mcp-go/server"
@@ -19,6 +19,8 @@ import (
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/xdg"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // Env is what a pipeline needs from the program around it.
@@ -39,7 +41,7 @@ type Env struct {
 	Managed []managed.Client
 	// Offline keeps sources off the network.
 	Offline bool
-	// NoCache has every plugin answer anew, and keeps no reply.
+	// NoCache has every plugin answer anew, and keeps no reply or result.
 	NoCache bool
 	// Profile, if it has a name, beats the one that `mcpipe use` chose.
 	Profile Profile
@@ -73,6 +75,14 @@ func (env Env) Process(resolver resolve.Resolver) builtin.Process {
 	return builtin.Process{Version: env.Version, Logger: env.Logger, Resolver: resolver, Logins: env.Logins, CacheDir: env.Dirs.Cache}
 }
 
+// ReplyDir is where replies and results are remembered, or "" if none are.
+func (env Env) ReplyDir() string {
+	if env.NoCache || env.Dirs.Cache == "" {
+		return ""
+	}
+	return filepath.Join(env.Dirs.Cache, "replies")
+}
+
 // InCache reports whether a path is in the cache, which is this machine's own even if it lies in a project.
 func (env Env) InCache(path string) bool {
 	return relpath.Below(env.Dirs.Cache, path) || relpath.Below(safefile.Real(env.Dirs.Cache), path)
@@ -84,9 +94,9 @@ func executablePath() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot find mcpipe's own path: %w", err)
 	}
-	if onPath, err := exec.LookPath("mcpipe"); err == nil {
-		first, _ := os.Stat(onPath)
-		if second, _ := os.Stat(self); os.SameFile(first, second) {
+	if onPath, err := depend.LookPath("mcpipe"); err == nil {
+		first, _ := depend.Details(safefile.Real(onPath))
+		if second, _ := depend.Details(safefile.Real(self)); os.SameFile(first, second) {
 			return onPath, nil
 		}
 	}

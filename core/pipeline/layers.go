@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"slices"
 	"strconv"
 
@@ -12,6 +11,8 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/include"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // layers are the files of a project.
@@ -72,7 +73,7 @@ func readLocal(options Options, root string) (*config.Pipeline, sdk.Diagnostics)
 	if options.LocalText != nil && !options.TeamOnly {
 		return config.LocalLayer(root).Parse(path, options.LocalText)
 	}
-	if _, err := os.Stat(path); options.TeamOnly || errors.Is(err, fs.ErrNotExist) {
+	if _, err := depend.Stat(path); options.TeamOnly || errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	return config.LocalLayer(root).Read(path)

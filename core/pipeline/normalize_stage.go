@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -20,6 +19,8 @@ import (
 	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // normalized is what the sources gave together.
@@ -188,7 +189,7 @@ func (p *project) missingFiles(reply reply) (failures sdk.Diagnostics) {
 	}
 	for _, path := range gave {
 		failures = append(failures, emptiedFileError(reply, path)...)
-		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && slices.Contains(reply.Files, path) {
+		if _, err := depend.Stat(path); errors.Is(err, fs.ErrNotExist) && slices.Contains(reply.Files, path) {
 			failures = append(failures, sdk.Diagnostic{
 				Severity: sdk.Error, File: path, Summary: fmt.Sprintf("this file is missing, and gave source %q its servers last time", source.Name()),
 				Remedy: "Restore it. If those servers should go, remove the source block or leave an empty file.",

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -19,6 +18,8 @@ import (
 	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // This file takes personal choices to the clients, and never through a file that git tracks or would add.
@@ -157,7 +158,7 @@ func (e emitting) disabledList(ctx context.Context, target committedTarget) *emi
 
 // mayList also accepts a new file that git would add, since the run first has git ignore it.
 func (e emitting) mayList(ctx context.Context, path string) bool {
-	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+	if _, err := depend.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		tracked, err := gitrepo.Tracked(ctx, path)
 		return err == nil && !tracked
 	}

@@ -30,9 +30,7 @@ func NewHost(env Env, parsed *config.Pipeline) *host.Host {
 // newCachingHost is [NewHost] with the cache of replies.
 func newCachingHost(env Env, parsed *config.Pipeline, owned plan.Owned) *host.Host {
 	h := NewHost(env, parsed)
-	if !env.NoCache && env.Dirs.Cache != "" {
-		h.Cache = host.Cache{Dir: filepath.Join(env.Dirs.Cache, "replies"), Secrets: env.Secrets, SecretFiles: owned.InlineFiles()}
-	}
+	h.Cache = host.Cache{Dir: env.ReplyDir(), Secrets: env.Secrets, SecretFiles: owned.InlineFiles()}
 	return h
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/merge"
 	"github.com/mcpipe/mcpipe/core/resolve"
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -27,6 +28,7 @@ type ProbeOptions struct {
 
 // Probe probes some of a pipeline's servers, and compares their tools with the pins.
 func (env Env) Probe(ctx context.Context, loaded *Loaded, servers []merge.Server, options ProbeOptions) ([]probe.Result, error) {
+	depend.Uncacheable()
 	prober := probe.Prober{
 		Client:        env.Client(loaded),
 		Timeout:       options.Timeout,

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"sync"
 
@@ -13,6 +12,8 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/skills"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // A run starts over when a client rewrites its file meanwhile, up to this many times.
@@ -72,7 +73,7 @@ func Plan(ctx context.Context, env Env, options RunOptions) (*Result, error) {
 
 // Run writes every target. Like [Plan], it may return a result with an error.
 func Run(ctx context.Context, env Env, options RunOptions) (*Result, error) {
-	if _, err := os.Stat(options.Path); err != nil {
+	if _, err := depend.Stat(options.Path); err != nil {
 		return Plan(ctx, env, options) // which says what is wrong, and leaves no state behind
 	}
 	store := state.NewStore(env.Dirs.State, options.Path)

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -10,6 +9,8 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // Unmanaged holds the entries of a target's file that are neither mcpipe's nor a source's: people added them by hand.
@@ -37,7 +38,7 @@ func (r *Result) Unmanaged(ctx context.Context, env Env) []Unmanaged {
 		}
 		path := target.Documents[0].Path
 		file := safefile.Real(path) + "\x00" + target.Settings.Scope // one file may hold several scopes
-		if _, err := os.Stat(path); err == nil && !slices.Contains(files, file) {
+		if _, err := depend.Stat(path); err == nil && !slices.Contains(files, file) {
 			files = append(files, file)
 			all = append(all, Unmanaged{Target: target})
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,6 +11,8 @@ import (
 	"github.com/mcpipe/mcpipe/internal/process"
 	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // EnvFileRemedy is for an env file that is missing or malformed.
@@ -59,7 +60,7 @@ type envFile struct {
 }
 
 func readEnvFile(path string) (envFile, error) {
-	data, err := os.ReadFile(path)
+	data, err := depend.ReadFile(path)
 	if err != nil {
 		return envFile{}, fmt.Errorf("%w: %w", ErrNoEnvFile, err)
 	}

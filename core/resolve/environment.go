@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // Environment holds the variables of another program that starts servers.
@@ -67,7 +69,7 @@ func (r Resolver) lookupEnv(name string) (string, bool) {
 	if r.Environment != nil {
 		return r.Environment.Referable.Lookup(name)
 	}
-	return os.LookupEnv(name)
+	return depend.LookupEnv(name)
 }
 
 // environ is what a process inherits, with the given literal values over it.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/secret"
 	"github.com/mcpipe/mcpipe/core/secret/vault"
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/process"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -220,6 +221,9 @@ func (r Resolver) MakePluginData(server sdk.Server) error {
 	scope := &scope{Resolver: r, server: server, dry: true}
 	dir := scope.text(context.Background(), "", value)
 	if !filepath.IsAbs(dir) || len(scope.unset) > 0 {
+		return nil
+	}
+	if info, err := depend.Stat(dir); err == nil && info.IsDir() {
 		return nil
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {

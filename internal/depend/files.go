@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 
@@ -24,14 +26,17 @@ const (
 	realPath = "real-path"
 )
 
-// The errors of [ReadFile], inside an [fs.PathError].
+// The errors of [ReadAtMost], inside an [fs.PathError].
 var (
 	ErrFolder   = errors.New("it is a folder")
 	ErrTooLarge = errors.New("it is too large")
 )
 
-// ReadFile is [os.ReadFile] for a file of at most limit bytes.
-func ReadFile(path string, limit int64) ([]byte, error) {
+// ReadFile is [os.ReadFile].
+func ReadFile(path string) ([]byte, error) { return ReadAtMost(path, math.MaxInt64-1) }
+
+// ReadAtMost is [ReadFile] for a file of at most limit bytes.
+func ReadAtMost(path string, limit int64) ([]byte, error) {
 	info, err := os.Stat(path)
 	if err != nil || info.IsDir() {
 		onFile(path, content, func() string { return typeState(info, err) })
@@ -42,7 +47,7 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 	case info.IsDir():
 		return nil, &fs.PathError{Op: "read", Path: path, Err: ErrFolder}
 	}
-	data, err := readAtMost(path, info.Size(), limit)
+	data, err := readLimited(path, info.Size(), limit)
 	if err != nil || !info.Mode().IsRegular() {
 		Uncacheable()
 		return data, err
@@ -51,7 +56,7 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 	return data, nil
 }
 
-func readAtMost(path string, size, limit int64) ([]byte, error) {
+func readLimited(path string, size, limit int64) ([]byte, error) {
 	tooLarge := &fs.PathError{Op: "read", Path: path, Err: ErrTooLarge}
 	if size > limit {
 		return nil, tooLarge
@@ -98,7 +103,7 @@ func EvalSymlinks(path string) (string, error) {
 	return resolved, err
 }
 
-// Unchanged reports whether all the files are still as a plugin saw them.
+// Unchanged reports whether all the files are still as they were seen.
 func Unchanged(dependencies *pluginv1.Dependencies) bool {
 	return !slices.ContainsFunc(dependencies.GetFiles(), func(file *pluginv1.FileDependency) bool { return !holds(file) })
 }
@@ -118,6 +123,12 @@ func holds(file *pluginv1.FileDependency) bool {
 		now = typeState(os.Lstat(path))
 	case realPath:
 		now = stateOr(filepath.EvalSymlinks(path))
+	case details:
+		now = detailsState(os.Lstat(path))
+	case linkTarget:
+		now = stateOr(os.Readlink(path))
+	case program:
+		return stateOr(exec.LookPath(path)) == file.GetState()
 	default:
 		return false
 	}

@@ -1,5 +1,5 @@
-// Package depend records what a plugin's reply depends on, and tells whether a record still holds.
-// The plugin and the host run the same reads, so the two cannot disagree about a file's state.
+// Package depend records what a plugin's reply or a command's result depends on, and tells whether a record still holds.
+// Recording and checking run the same reads, so the two cannot disagree about a file's state.
 package depend
 
 import (
@@ -85,16 +85,37 @@ func OnVariable(name string) {
 	})
 }
 
-// onFile works out the state only while something records, as it may hash a large file.
+// OnReply records that the result depends on all that a plugin's reply depends on.
+func OnReply(dependencies *pluginv1.Dependencies) {
+	for _, name := range dependencies.GetVariables() {
+		OnVariable(name)
+	}
+	for _, file := range dependencies.GetFiles() {
+		observe(observation{path: file.GetPath(), aspect: file.GetAspect(), state: file.GetState()})
+	}
+}
+
+// onFile works out the state only for a record that can be kept, as it may hash a large file.
 func onFile(path, aspect string, state func() string) {
-	record(func(r *Recording) {
-		seen := observation{path: path, aspect: aspect, state: state()}
+	var wanted bool
+	record(func(r *Recording) { wanted = wanted || !r.uncacheable })
+	if !wanted {
+		return
+	}
+	if !filepath.IsAbs(path) {
 		var err error
-		if !filepath.IsAbs(path) {
-			seen.path, err = filepath.Abs(path)
+		path, err = filepath.Abs(path)
+		if err != nil {
+			Uncacheable()
 		}
+	}
+	observe(observation{path: path, aspect: aspect, state: state()})
+}
+
+func observe(seen observation) {
+	record(func(r *Recording) {
 		r.files[seen] = true
 		// The protocol carries UTF-8 only.
-		r.uncacheable = r.uncacheable || err != nil || !utf8.ValidString(seen.path+seen.state)
+		r.uncacheable = r.uncacheable || !utf8.ValidString(seen.path+seen.state)
 	})
 }

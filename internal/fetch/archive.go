@@ -90,7 +90,7 @@ func ReadArchive(path string) ([]byte, error) {
 	if info, err := track.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, refusal
 	}
-	data, err := depend.ReadFile(path, largestArchive)
+	data, err := depend.ReadAtMost(path, largestArchive)
 	if errors.Is(err, depend.ErrTooLarge) {
 		return nil, refusal
 	}

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // LookPath finds a program as a shell would in a folder and an environment, whose PATH need not be ours.
@@ -34,7 +35,7 @@ func LookPath(command, dir string, env []string) (string, error) {
 		if !filepath.IsAbs(folder) {
 			folder = filepath.Join(dir, folder)
 		}
-		if program, err := exec.LookPath(filepath.Join(folder, command)); err == nil {
+		if program, err := depend.LookPath(filepath.Join(folder, command)); err == nil {
 			return program, nil
 		}
 	}
@@ -43,11 +44,11 @@ func LookPath(command, dir string, env []string) (string, error) {
 
 // lookAt mends the error of [exec.LookPath] on Windows, which blames PATH for a missing file.
 func lookAt(path string) (string, error) {
-	program, err := exec.LookPath(path)
+	program, err := depend.LookPath(path)
 	if !errors.Is(err, exec.ErrNotFound) {
 		return program, err
 	}
-	if _, err := os.Stat(path); err != nil {
+	if _, err := depend.Stat(path); err != nil {
 		return "", &exec.Error{Name: path, Err: fs.ErrNotExist}
 	}
 	return "", &exec.Error{Name: path, Err: errors.New("a program's name must end in .exe, .cmd or the like on Windows")}

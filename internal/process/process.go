@@ -23,7 +23,7 @@ type Cmd struct {
 // Command is like [exec.CommandContext]. On Windows, an argument that a batch file
 // cannot be given makes the start fail.
 func Command(ctx context.Context, name string, args ...string) *Cmd {
-	depend.Uncacheable() // In a plugin, nobody records what the program reads.
+	depend.Uncacheable() // Nobody records what the program reads.
 	return &Cmd{Cmd: exec.CommandContext(ctx, name, args...), release: func() {}}
 }
 

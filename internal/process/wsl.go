@@ -1,6 +1,6 @@
 package process
 
-import "os"
+import "github.com/mcpipe/mcpipe/internal/depend"
 
 // InWSL reports whether this is Linux inside Windows.
-func InWSL() bool { return os.Getenv("WSL_DISTRO_NAME") != "" }
+func InWSL() bool { return depend.Getenv("WSL_DISTRO_NAME") != "" }

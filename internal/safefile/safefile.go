@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 const tempMark = ".mcpipe-tmp-"
@@ -16,7 +18,7 @@ const tempMark = ".mcpipe-tmp-"
 // Real follows the symbolic links in a path, also one to a file that does not exist yet.
 func Real(path string) string {
 	for range 40 {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		if resolved, err := depend.EvalSymlinks(path); err == nil {
 			return resolved
 		}
 		dir := filepath.Dir(path)
@@ -24,7 +26,7 @@ func Real(path string) string {
 			break
 		}
 		dir = Real(dir)
-		link, err := os.Readlink(path)
+		link, err := depend.Readlink(path)
 		if err != nil {
 			return filepath.Join(dir, filepath.Base(path))
 		}
@@ -60,7 +62,7 @@ type Staged struct {
 
 // Stage does the part of [Write] that can run out of disk space. The folder must exist.
 func Stage(path string, data []byte, newMode fs.FileMode) (*Staged, error) {
-	if present, err := os.Stat(path); err == nil {
+	if present, err := depend.Stat(path); err == nil {
 		return StageWithMode(path, data, present.Mode().Perm())
 	}
 	return stage(path, data, newMode, isPrivate(newMode), func(*os.File) error { return nil })
@@ -69,7 +71,7 @@ func Stage(path string, data []byte, newMode fs.FileMode) (*Staged, error) {
 // StageWithMode is [Stage] for a file that is to have exactly this mode.
 func StageWithMode(path string, data []byte, mode fs.FileMode) (*Staged, error) {
 	return stage(path, data, 0o600, isPrivate(mode), func(file *os.File) error {
-		if present, err := os.Stat(path); err == nil {
+		if present, err := depend.Stat(path); err == nil {
 			keepOwner(file, present)
 		}
 		return file.Chmod(mode)
@@ -151,7 +153,7 @@ func SyncDir(path string) error {
 // Sweep removes what a killed process staged for a file. The caller keeps other writers out.
 func Sweep(path string) {
 	path = Real(path)
-	entries, _ := os.ReadDir(filepath.Dir(path)) // A missing folder holds nothing to remove.
+	entries, _ := depend.ReadDir(filepath.Dir(path)) // A missing folder holds nothing to remove.
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), "."+filepath.Base(path)+tempMark) {
 			_ = os.Remove(filepath.Join(filepath.Dir(path), entry.Name()))

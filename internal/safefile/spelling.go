@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // Spelled gives the names in an absolute path the case that they have on disk, where the file system ignores case.
@@ -16,7 +18,7 @@ func Spelled(path string) string {
 	if !ignoresCase(dir, name) {
 		return filepath.Join(dir, name)
 	}
-	entries, _ := os.ReadDir(dir) // in a folder that cannot be listed, the name stays as it was typed
+	entries, _ := depend.ReadDir(dir) // in a folder that cannot be listed, the name stays as it was typed
 	for _, entry := range entries {
 		if strings.EqualFold(entry.Name(), name) {
 			return filepath.Join(dir, entry.Name())
@@ -29,10 +31,10 @@ func ignoresCase(dir, name string) bool {
 	if strings.ToUpper(name) == strings.ToLower(name) {
 		return false
 	}
-	upper, err := os.Lstat(filepath.Join(dir, strings.ToUpper(name)))
+	upper, err := depend.Lstat(filepath.Join(dir, strings.ToUpper(name)))
 	if err != nil {
 		return false
 	}
-	lower, err := os.Lstat(filepath.Join(dir, strings.ToLower(name)))
+	lower, err := depend.Lstat(filepath.Join(dir, strings.ToLower(name)))
 	return err == nil && os.SameFile(upper, lower)
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // ReadFile is [os.ReadFile], for a file of at most 64 MiB.
-func ReadFile(path string) ([]byte, error) { return depend.ReadFile(path, syntax.MaxSize) }
+func ReadFile(path string) ([]byte, error) { return depend.ReadAtMost(path, syntax.MaxSize) }
 
 // ReadDir is [os.ReadDir]. It records the entries' names and types.
 func ReadDir(path string) ([]fs.DirEntry, error) { return depend.ReadDir(path) }

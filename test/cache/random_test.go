@@ -119,16 +119,27 @@ func TestRandomChangesGiveTheSameWithAndWithoutTheCache(t *testing.T) {
 	plain.Run(0, "run", "--no-cache")
 	commands := []string{"run", "run --json", "check", "check --json", "list --json"}
 	kinds := changes()
+	remembered := 0
 	for round := range rounds {
 		for _, kind := range random.Perm(len(kinds)) {
+			args := strings.Fields(commands[random.IntN(len(commands))])
+			if args[0] != "list" && random.IntN(2) == 0 { // then the change meets a remembered result, and not only replies
+				outcome(t, plain, "run", "--no-cache")
+				outcome(t, cached, "run")
+				if settle(t, cached, args...) {
+					remembered++
+				}
+			}
 			digit := strconv.Itoa(1 + random.IntN(9))
 			kinds[kind](t, cached, digit)
 			kinds[kind](t, plain, digit)
-			args := strings.Fields(commands[random.IntN(len(commands))])
 			want := outcome(t, plain, append(args, "--no-cache")...)
 			if diff := gocmp.Diff(want, outcome(t, cached, args...)); diff != "" {
 				t.Fatalf("round %d, change %d, mcpipe %s (-without the cache +with it):\n%s", round, kind, args, diff)
 			}
 		}
+	}
+	if remembered == 0 {
+		t.Error("no change met a remembered result")
 	}
 }

@@ -79,9 +79,9 @@ func TestAnOfflineReplyHoldsOnlyOffline(t *testing.T) {
 	}
 }
 
-func TestAnyDamageIsAMiss(t *testing.T) {
-	cache := put(t, newRequest(), newReply())
-	path := store(cache.Dir).path(cache.key(newRequest(), false))
+// eachDamage cuts a file short at each byte, and flips a bit of each.
+func eachDamage(t *testing.T, path string, check func(damaged []byte)) {
+	t.Helper()
 	whole, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
@@ -93,12 +93,19 @@ func TestAnyDamageIsAMiss(t *testing.T) {
 			if err := os.WriteFile(path, damaged, 0o600); err != nil {
 				t.Fatal(err)
 			}
-			var reply pluginv1.LoadResponse
-			if cache.Entry(newRequest()).Get(&reply) || proto.Size(&reply) > 0 {
-				t.Fatalf("%q gave %v", damaged, &reply)
-			}
+			check(damaged)
 		}
 	}
+}
+
+func TestAnyDamageIsAMiss(t *testing.T) {
+	cache := put(t, newRequest(), newReply())
+	eachDamage(t, store(cache.Dir).path(cache.key(newRequest(), false)), func(damaged []byte) {
+		var reply pluginv1.LoadResponse
+		if cache.Entry(newRequest()).Get(&reply) || proto.Size(&reply) > 0 {
+			t.Fatalf("%q gave %v", damaged, &reply)
+		}
+	})
 }
 
 func TestTheOldestFilesMakeRoom(t *testing.T) {

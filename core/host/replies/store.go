@@ -1,4 +1,4 @@
-// Package replies keeps plugins' replies on disk, under all that they depend on.
+// Package replies keeps plugins' replies, and the results that commands made of them, on disk under all that they depend on.
 // It is not part of the Go API that mcpipe offers.
 package replies
 

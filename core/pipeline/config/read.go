@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"unicode"
@@ -16,6 +14,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/mcpipe/mcpipe/internal/conflict"
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -32,29 +31,19 @@ func Parse(path string, text []byte) (*Pipeline, sdk.Diagnostics) {
 
 // Read is [Read] for any layer of a project.
 func (l Layer) Read(path string) (*Pipeline, sdk.Diagnostics) {
-	text, err := readBounded(path)
+	text, err := depend.ReadAtMost(path, syntax.MaxSize)
 	if err != nil {
 		failure := sdk.Diagnostic{Severity: sdk.Error, File: path, Summary: "cannot read the pipeline: " + err.Error()}
-		if errors.Is(err, fs.ErrNotExist) {
+		switch {
+		case errors.Is(err, depend.ErrTooLarge):
+			failure.Summary = fmt.Sprintf("cannot read the pipeline: it is over the limit of %d MiB", syntax.MaxSize>>20)
+		case errors.Is(err, fs.ErrNotExist):
 			failure.Summary = "the pipeline file does not exist"
 			failure.Remedy = "Check the path, or run `mcpipe init` to make one."
 		}
 		return nil, sdk.Diagnostics{failure}
 	}
 	return l.Parse(path, text)
-}
-
-func readBounded(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, syntax.MaxSize+1))
-	if len(text) > syntax.MaxSize {
-		return nil, fmt.Errorf("it is over the limit of %d MiB", syntax.MaxSize>>20)
-	}
-	return text, err
 }
 
 // Parse is [Parse] for any layer of a project.

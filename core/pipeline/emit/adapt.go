@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -17,6 +16,8 @@ import (
 	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/core/secret"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // traits says what a server's values hold. It is the same for every target, and so is worked out once.
@@ -177,7 +178,7 @@ func HasRelativePath(server sdk.Server, root string) bool {
 		if word == "." || word == ".." || strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../") {
 			return true
 		}
-		_, err := os.Stat(filepath.Join(root, word))
+		_, err := depend.Stat(filepath.Join(root, word))
 		return err == nil
 	}
 	return isRelative(server.Command) || slices.ContainsFunc(server.Args, isRelative) ||

@@ -2,7 +2,6 @@ package emit
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,6 +14,8 @@ import (
 	"github.com/mcpipe/mcpipe/internal/trust"
 	"github.com/mcpipe/mcpipe/internal/xdg"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // GatewayName is the one entry of a target with gateway = true.
@@ -89,7 +90,7 @@ func (j *job) passFolders(bridge *sdk.Server) {
 		bridge.Forward = xdg.Variables()
 	}
 	for _, name := range xdg.Variables() {
-		if dir := os.Getenv(name); j.absolutePaths() && filepath.IsAbs(dir) {
+		if dir := depend.Getenv(name); j.absolutePaths() && filepath.IsAbs(dir) {
 			bridge.Env[name] = sdk.Text(dir)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
@@ -14,6 +13,8 @@ import (
 	"github.com/mcpipe/mcpipe/internal/jsonobject"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // job is a target while it is being emitted.
@@ -182,7 +183,7 @@ func (j *job) fileHasAsWanted(server string) bool {
 			continue
 		}
 		entry := document.Entries[at]
-		data, _ := os.ReadFile(document.Path) // a source has just read it
+		data, _ := depend.ReadFile(document.Path) // a source has just read it
 		file, err := edit.Open(document.Path, data, document.Format)
 		if err != nil {
 			return false

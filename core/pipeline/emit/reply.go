@@ -3,7 +3,6 @@ package emit
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,6 +13,8 @@ import (
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // checkReply makes the plugin's paths absolute, and refuses what no emitter may ask for.
@@ -106,7 +107,7 @@ func (j *job) mayWriteInScope(path string) bool {
 
 func (j *job) mayWriteForUser(path string) bool {
 	return j.builtin || j.within(j.Settings.Home, path) || j.within(j.Settings.ProjectRoot, path) ||
-		slices.ContainsFunc(j.Description.Env, func(name string) bool { return os.Getenv(name) == path || j.within(os.Getenv(name), path) })
+		slices.ContainsFunc(j.Description.Env, func(name string) bool { return depend.Getenv(name) == path || j.within(depend.Getenv(name), path) })
 }
 
 // within follows links, except for a built-in. Its paths are fixed, so a link on the way is the user's own doing.
@@ -117,7 +118,7 @@ func (j *job) within(dir, path string) bool {
 // checkCaveats warns of each caveat that applies to its variable's present value.
 func (j *job) checkCaveats(caveats []sdk.Caveat) {
 	for _, caveat := range caveats {
-		value, set := os.LookupEnv(caveat.Variable)
+		value, set := depend.LookupEnv(caveat.Variable)
 		if !set {
 			continue
 		}

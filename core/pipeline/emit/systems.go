@@ -15,6 +15,8 @@ import (
 	"github.com/mcpipe/mcpipe/internal/process"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // desktopPath is all that macOS gives an app that was started from the Dock.
@@ -61,9 +63,11 @@ func (j *job) isBatchFileHere(server sdk.Server) bool {
 	if runtime.GOOS != "windows" {
 		return false
 	}
-	program, err := process.LookPath(server.Command.String(), j.Settings.ProjectRoot, os.Environ())
+	program, err := process.LookPath(server.Command.String(), j.Settings.ProjectRoot, ownPath())
 	return err == nil && process.IsBatchFile(program)
 }
+
+func ownPath() []string { return []string{"PATH=" + depend.Getenv("PATH")} }
 
 // wrapInCmd puts `cmd /c` before a command line, unless cmd.exe could find syntax in it.
 func wrapInCmd(server sdk.Server) (_ sdk.Server, gap string) {
@@ -104,7 +108,7 @@ func (j *job) passShellPath(bridge *sdk.Server, server sdk.Server) {
 // needsShellPath reports whether a program, or the interpreter that it asks env for, is not the one that a desktop app would find.
 func needsShellPath(command string) bool {
 	onlyHere := func(name string) bool {
-		here, err := process.LookPath(name, "", os.Environ())
+		here, err := process.LookPath(name, "", ownPath())
 		there, _ := process.LookPath(name, "", []string{desktopPath})
 		return name != "" && err == nil && (there == "" || safefile.Real(here) != safefile.Real(there))
 	}
@@ -113,10 +117,11 @@ func needsShellPath(command string) bool {
 
 // interpreterOf returns "node" for a script that begins with "#!/usr/bin/env node".
 func interpreterOf(program string) string {
-	if info, err := os.Stat(program); err != nil || !info.Mode().IsRegular() {
+	if info, err := depend.Stat(program); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
-	file, err := os.Open(program)
+	depend.Uncacheable()          // to hash a whole program would cost more than it saves
+	file, err := os.Open(program) //nolint:forbidigo // The result is not kept.
 	if err != nil {
 		return ""
 	}

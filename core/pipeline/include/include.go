@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -20,6 +19,8 @@ import (
 	"github.com/mcpipe/mcpipe/internal/fetch"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 const (
@@ -182,7 +183,7 @@ func (r *resolver) locate(ctx context.Context, file *File, chain []*File) (err e
 	if checkout != "" && (err != nil || !filepath.IsLocal(inCheckout)) {
 		return sdk.Diagnostic{Summary: "its path leaves the repository that it came from", Remedy: "Include that file by git."}
 	}
-	if _, err := os.Stat(file.Path); errors.Is(err, fs.ErrNotExist) {
+	if _, err := depend.Stat(file.Path); errors.Is(err, fs.ErrNotExist) {
 		if checkout != "" {
 			return sdk.Diagnostic{Summary: "the repository has no " + filepath.ToSlash(inCheckout), Remedy: "Check the path and the ref. `mcpipe update` takes the ref's latest commit."}
 		}

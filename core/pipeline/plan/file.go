@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -20,6 +19,8 @@ import (
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // planFile decides what becomes of one file.
@@ -138,7 +139,7 @@ func (f *File) isWrittenBy(target *emit.Target, owned Record) bool {
 }
 
 func (f *File) read() error {
-	info, err := os.Stat(f.realPath)
+	info, err := depend.Details(f.realPath)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
@@ -150,7 +151,7 @@ func (f *File) read() error {
 		return fmt.Errorf("the file is over the limit of %d MiB", syntax.MaxSize>>20)
 	}
 	f.mode = safefile.Perm(f.realPath, info)
-	f.before, err = os.ReadFile(f.realPath)
+	f.before, err = depend.ReadFile(f.realPath)
 	return err
 }
 
@@ -170,7 +171,7 @@ func (f *File) chooseAction() {
 
 func missingDirs(path string) (count int) {
 	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := depend.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
 			break
 		}
 		count++

@@ -17,6 +17,8 @@ import (
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 func (p *Plan) planLock(path string) *File {
@@ -97,7 +99,7 @@ func LostID(pipeline, id string, targets []*emit.Target) string {
 // hasNeighbour reports whether another pipeline in the same folder has an ID.
 func hasNeighbour(pipeline string, id []byte) bool {
 	dir := filepath.Dir(pipeline)
-	files, _ := os.ReadDir(dir) // it holds the pipeline that was just read
+	files, _ := depend.ReadDir(dir) // it holds the pipeline that was just read
 	return slices.ContainsFunc(files, func(file os.DirEntry) bool {
 		base, isLock := strings.CutSuffix(file.Name(), state.LockSuffix)
 		if !isLock {

@@ -6,7 +6,6 @@ package plan
 import (
 	"cmp"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,6 +17,8 @@ import (
 	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // Owned maps a file's real path to what the pipeline owns in it.
@@ -87,7 +88,7 @@ func (r *Record) addWritten(pipeline string, written []state.Entry, inProject bo
 		index[keyOf(entry.Key)] = i
 	}
 	file := sync.OnceValue(func() *edit.File {
-		data, _ := os.ReadFile(r.Path) // a file that is gone holds nothing of ours
+		data, _ := depend.ReadFile(r.Path) // a file that is gone holds nothing of ours
 		file, _ := edit.Open(r.Path, data, r.Format)
 		return file
 	})

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -17,6 +16,8 @@ import (
 	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // skill is one that has been read and checked.
@@ -78,7 +79,7 @@ func (s *stage) addOwn(c catalog, layer *config.Pipeline, exclude []string) {
 		own.Root = block.Path
 	}
 	s.result.Read = append(s.result.Read, block.Path)
-	entries, err := os.ReadDir(block.Path)
+	entries, err := depend.ReadDir(block.Path)
 	if err != nil {
 		s.report(block.Diagnostic(sdk.Error, "cannot read the folder of skills: "+err.Error(), "Correct the path. It starts at this file's folder."))
 		s.result.Refused = append(s.result.Refused, state.SkillOrigin{Source: source})
@@ -99,7 +100,7 @@ func (s *stage) addOwn(c catalog, layer *config.Pipeline, exclude []string) {
 }
 
 func hasSkillFile(dir string) bool {
-	_, err := os.Lstat(filepath.Join(dir, skillFile))
+	_, err := depend.Lstat(filepath.Join(dir, skillFile))
 	return err == nil
 }
 

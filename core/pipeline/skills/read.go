@@ -3,7 +3,6 @@ package skills
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -12,6 +11,8 @@ import (
 	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 const skillFile = "SKILL.md"
@@ -57,7 +58,7 @@ func (s *stage) newCopier(k *skill, skip func(name string) bool) *copier {
 // add reads the file or folder at source into the tree, under name.
 func (c *copier) add(source, name string) error {
 	shown, _ := relpath.From(c.skill.pkg.Root, source)
-	realPath, err := filepath.EvalSymlinks(source)
+	realPath, err := depend.EvalSymlinks(source)
 	if err != nil {
 		return fmt.Errorf("%s is missing, or is a link that leads nowhere", shown)
 	}
@@ -69,7 +70,7 @@ func (c *copier) add(source, name string) error {
 		c.stage.report(c.skill.diagnostic(sdk.Warning, shown+" is not copied with this skill, as it may hold secrets", "Have the skill read its values from the environment."))
 		return nil
 	}
-	info, err := os.Stat(realPath)
+	info, err := depend.Details(realPath)
 	if err == nil {
 		err = c.budget.Spend(info)
 	}
@@ -85,14 +86,14 @@ func (c *copier) add(source, name string) error {
 	if info.Mode()&0o100 != 0 {
 		file.Mode = 0o777
 	}
-	file.Content, err = os.ReadFile(realPath)
+	file.Content, err = depend.ReadFile(realPath)
 	c.files[name] = file
 	c.stage.result.Read = append(c.stage.result.Read, source)
 	return err
 }
 
 func (c *copier) addFolder(source, name string) error {
-	entries, err := os.ReadDir(source)
+	entries, err := depend.ReadDir(source)
 	if err != nil {
 		return err
 	}

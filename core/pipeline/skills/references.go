@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -14,6 +13,8 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/tree"
 	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // broughtFolder holds, in a copy, the plugin's files that the skill needs from outside its own folder.
@@ -94,7 +95,7 @@ func (a *adapter) adaptVariable(name, written, variable, rest string) string {
 func (a *adapter) adaptRelative(name, written string) string {
 	way, tail := splitTail(written)
 	target := filepath.Join(filepath.Dir(a.sourceOf(name)), way)
-	if _, err := os.Stat(target); err != nil || !strings.HasPrefix(written, "../") || path.Base(way) == ".." {
+	if _, err := depend.Stat(target); err != nil || !strings.HasPrefix(written, "../") || path.Base(way) == ".." {
 		return written // it is an example, and no reference
 	}
 	if _, inSkill := relpath.From(a.skill.dir, target); inSkill && a.isOwn(name) {
@@ -165,7 +166,7 @@ func (a *adapter) locate(target string) (string, error) {
 // bring adds a file of the plugin to the copy. A script needs its neighbours, so the highest folder above it that does not hold the skill comes along.
 func (a *adapter) bring(target string) error {
 	holdsSkill := func(dir string) bool { return relpath.Below(dir, a.skill.dir) }
-	if _, err := os.Lstat(target); err != nil {
+	if _, err := depend.Lstat(target); err != nil {
 		return errors.New("the plugin has no such file")
 	}
 	if holdsSkill(target) {

@@ -6,13 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"strconv"
 
 	"github.com/mcpipe/mcpipe/internal/conflict"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // version is that of every format in this package but the lock file, while it holds no skill.
@@ -20,7 +21,7 @@ const version = 1
 
 // read fills into from a versioned JSON file, and leaves it alone if there is none.
 func read(path string, into any, remedy string) error {
-	data, err := os.ReadFile(path)
+	data, err := depend.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -115,7 +116,7 @@ func encodeForReview(value any) []byte {
 
 // save leaves a file alone that already has the content.
 func save(path string, data []byte, mode fs.FileMode) error {
-	if present, err := os.ReadFile(path); err == nil && bytes.Equal(present, data) {
+	if present, err := depend.ReadFile(path); err == nil && bytes.Equal(present, data) {
 		return nil
 	}
 	return safefile.Write(path, data, mode)

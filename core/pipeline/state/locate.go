@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -13,6 +12,8 @@ import (
 
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // Clones, worktrees and copies of a project share the ID in its lock file.
@@ -41,7 +42,7 @@ func (s Store) Remember() error {
 func rememberedPipelines(stateDir string) []string {
 	var pipelines []string
 	for _, folder := range []string{checkoutsFolder, idsFolder} {
-		files, _ := os.ReadDir(filepath.Join(stateDir, folder)) // no folder, no checkout
+		files, _ := depend.ReadDir(filepath.Join(stateDir, folder)) // no folder, no checkout
 		for _, file := range files {
 			var known place
 			// The checkout's next run replaces a damaged record.
@@ -103,7 +104,7 @@ func CheckoutsAt(stateDir, id, folder string) ([]string, error) {
 
 // pipelinesIn lists the files of a folder that have a lock file, or the name that a pipeline has by default.
 func pipelinesIn(dir string) (pipelines []string) {
-	entries, _ := os.ReadDir(dir) // a folder that cannot be listed holds no pipeline of ours
+	entries, _ := depend.ReadDir(dir) // a folder that cannot be listed holds no pipeline of ours
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		if entry.Name() == "pipeline.hcl" || strings.HasSuffix(path, ".hcl") && exists(LockPath(path)) {
@@ -115,7 +116,7 @@ func pipelinesIn(dir string) (pipelines []string) {
 
 // hasID reports whether a pipeline's lock file has an ID. The error says why that cannot be told.
 func hasID(pipeline, id string) (bool, error) {
-	data, err := os.ReadFile(LockPath(pipeline))
+	data, err := depend.ReadFile(LockPath(pipeline))
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, sdk.Diagnostic{
 			Severity: sdk.Error, File: pipeline, Summary: "this pipeline has no lock file, so it is not known whether the entry is its own",
@@ -144,6 +145,6 @@ func repositoryOf(dir string) string {
 func isRepository(dir string) bool { return exists(filepath.Join(dir, ".git")) }
 
 func exists(path string) bool {
-	_, err := os.Stat(path)
+	_, err := depend.Stat(path)
 	return err == nil
 }

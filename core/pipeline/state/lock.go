@@ -9,7 +9,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +16,8 @@ import (
 	"github.com/mcpipe/mcpipe/internal/conflict"
 	"github.com/mcpipe/mcpipe/internal/gitrepo"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // LockSuffix ends the name of every lock file.
@@ -75,7 +76,7 @@ type File struct {
 
 // IsAt reports whether a path holds the generated file that the record describes.
 func (f File) IsAt(path string) bool {
-	data, err := os.ReadFile(path)
+	data, err := depend.ReadFile(path)
 	return err == nil && f.Describes(data)
 }
 
@@ -144,7 +145,7 @@ const lockRemedy = "Repair it, or restore it with `git checkout`. Without it, th
 // If the file has no ID, the pipeline's text gives one.
 func ReadLock(pipeline string, text []byte) (*Lock, error) {
 	lock := &Lock{}
-	data, err := os.ReadFile(LockPath(pipeline))
+	data, err := depend.ReadFile(LockPath(pipeline))
 	if errors.Is(err, fs.ErrNotExist) {
 		lock.Missing = true
 		err = nil

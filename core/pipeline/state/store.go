@@ -12,6 +12,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/mcpipe/mcpipe/internal/safefile"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // Store is this machine's records of one pipeline, private to the user.
@@ -158,7 +160,7 @@ func (s Store) Save(machine *Machine) error {
 // commits them before its first write, and calls [Store.Finish] after its last.
 func (s Store) StageNext(next *Machine) (*safefile.Staged, error) {
 	// An interrupted run left its next records. Save them before they are replaced.
-	if _, err := os.Stat(s.nextPath()); err == nil {
+	if _, err := depend.Stat(s.nextPath()); err == nil {
 		machine, err := s.Read()
 		if err == nil {
 			err = s.Save(machine)

@@ -10,6 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mcpipe/mcpipe/internal/safefile"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // A folder is replaced by way of hidden neighbours, whose names end in these.
@@ -93,7 +95,7 @@ func Remove(dir string) error {
 
 // Leftovers lists what a killed process left among the folders in parent.
 func Leftovers(parent string) (paths []string) {
-	entries, _ := os.ReadDir(parent) // a missing folder holds none
+	entries, _ := depend.ReadDir(parent) // a missing folder holds none
 	for _, entry := range entries {
 		suffix := filepath.Ext(entry.Name())
 		if strings.HasPrefix(entry.Name(), ".") && (suffix == newSuffix || suffix == oldSuffix || suffix == goneSuffix) {
@@ -109,11 +111,11 @@ func Tidy(leftover string) error {
 	if !isOld {
 		return os.RemoveAll(leftover)
 	}
-	if _, err := os.Lstat(leftover); errors.Is(err, fs.ErrNotExist) {
+	if _, err := depend.Lstat(leftover); errors.Is(err, fs.ErrNotExist) {
 		return nil // it was that of a live process, which has finished
 	}
 	dir := filepath.Join(filepath.Dir(leftover), name)
-	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
+	if _, err := depend.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
 		return safefile.Rename(leftover, dir)
 	}
 	return Remove(leftover)

@@ -10,10 +10,12 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
+	"github.com/mcpipe/mcpipe/sdk/track"
 )
 
 // Tree maps a path with slashes to its file. Like git, it knows no empty folder. A nil Tree is a folder that does not exist.
@@ -96,7 +98,7 @@ func (b *Budget) Spend(info fs.FileInfo) error {
 
 // Read returns a folder without its byproducts, or nil if there is none. It follows no link.
 func Read(dir string) (Tree, error) {
-	info, err := os.Lstat(dir)
+	info, err := depend.Lstat(dir)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
@@ -107,7 +109,7 @@ func Read(dir string) (Tree, error) {
 	}
 	found := Tree{}
 	var budget Budget
-	return found, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	return found, fs.WalkDir(track.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || name == ".":
 			return err
@@ -116,14 +118,15 @@ func Read(dir string) (Tree, error) {
 		case IsByproduct(entry.Name()):
 			return nil
 		}
-		info, err := entry.Info()
+		path := filepath.Join(dir, name)
+		info, err := depend.Details(path)
 		if err == nil {
 			err = budget.Spend(info)
 		}
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		found[name], err = readFile(filepath.Join(dir, name), info.Mode())
+		found[name], err = readFile(path, info.Mode())
 		return err
 	})
 }
@@ -131,11 +134,11 @@ func Read(dir string) (Tree, error) {
 func readFile(path string, mode fs.FileMode) (File, error) {
 	switch {
 	case mode&fs.ModeSymlink != 0:
-		target, err := os.Readlink(path)
+		target, err := depend.Readlink(path)
 		return File{Content: []byte(target), Mode: fs.ModeSymlink}, err
 	case !mode.IsRegular():
 		return File{}, fmt.Errorf("%s is not a regular file", path)
 	}
-	content, err := os.ReadFile(path)
+	content, err := depend.ReadFile(path)
 	return File{Content: content, Mode: mode.Perm()}, err
 }

@@ -6,11 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 
 	"github.com/mcpipe/mcpipe/internal/keyring"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 const formatVersion = 1
@@ -32,7 +33,7 @@ func (r record) item() string { return "secret-" + r.Revision }
 
 // read needs no lock.
 func (v *Vault) read() (map[string]record, error) {
-	data, err := os.ReadFile(v.path)
+	data, err := depend.ReadFile(v.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return map[string]record{}, nil
 	}

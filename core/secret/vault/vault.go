@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/keyring"
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -72,6 +73,7 @@ func (v *Vault) describe(name string, stored record) Secret {
 
 // Get returns a value.
 func (v *Vault) Get(ctx context.Context, name string) (string, error) {
+	depend.Uncacheable() // Nothing records the keyring.
 	records, err := v.read()
 	stored, isSet := records[name]
 	switch {
