@@ -9,11 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/managed"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
-
-	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // Managed returns the clients that obey an administrator's files. These are read in mcpipe's own process, and never cached.

@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/managed"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
-
-	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // This file reads the lists that Claude Code and Copilot have in common.

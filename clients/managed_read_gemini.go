@@ -5,11 +5,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/managed"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
-
-	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // readGeminiManaged follows the variables that move the files, since Gemini CLI itself does.

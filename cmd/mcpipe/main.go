@@ -52,7 +52,7 @@ func newRootCommand(c *cli) *cobra.Command {
 	flags.StringVar(&c.logLevel, "log-level", "warn", "how much to log: `LEVEL` is trace, debug, info, warn, error or off")
 	flags.StringVar(&c.env.Profile.Name, "profile", "", "use the profile `NAME` (default: $MCPIPE_PROFILE, else the one that \"mcpipe use\" chose)")
 	flags.BoolVar(&c.env.Offline, "offline", false, "let no source use the network")
-	flags.BoolVar(&c.env.NoCache, "no-cache", false, "ask every plugin anew, and keep no reply")
+	flags.BoolVar(&c.env.NoCache, "no-cache", false, "ask every plugin anew, and remember nothing")
 	addGroup(root, "Write the clients' files",
 		newInitCommand(c),
 		newPlanCommand(c),

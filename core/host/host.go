@@ -11,9 +11,8 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/mcpipe/mcpipe/core/secret"
-	"github.com/mcpipe/mcpipe/sdk"
-
 	"github.com/mcpipe/mcpipe/internal/depend"
+	"github.com/mcpipe/mcpipe/sdk"
 )
 
 const (

@@ -11,13 +11,12 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/core/resolve"
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/gitrepo"
 	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/xdg"
 	"github.com/mcpipe/mcpipe/sdk"
-
-	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // advice is all that a run tells the user once the files are written.

@@ -9,9 +9,8 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/launch"
 	"github.com/mcpipe/mcpipe/core/pipeline/plan"
-	"github.com/mcpipe/mcpipe/sdk"
-
 	"github.com/mcpipe/mcpipe/internal/depend"
+	"github.com/mcpipe/mcpipe/sdk"
 )
 
 // isUnattended reports whether this is a service or a CI job, beside which no desktop app runs.

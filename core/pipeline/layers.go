@@ -10,9 +10,8 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/include"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
-	"github.com/mcpipe/mcpipe/sdk"
-
 	"github.com/mcpipe/mcpipe/internal/depend"
+	"github.com/mcpipe/mcpipe/sdk"
 )
 
 // layers are the files of a project.

@@ -16,11 +16,10 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/plan"
 	"github.com/mcpipe/mcpipe/core/pipeline/skills"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
-
-	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // normalized is what the sources gave together.

@@ -11,9 +11,8 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/plan"
 	"github.com/mcpipe/mcpipe/core/pipeline/skills"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
-	"github.com/mcpipe/mcpipe/sdk"
-
 	"github.com/mcpipe/mcpipe/internal/depend"
+	"github.com/mcpipe/mcpipe/sdk"
 )
 
 // A run starts over when a client rewrites its file meanwhile, up to this many times.

@@ -7,10 +7,9 @@ import (
 	"sync"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/emit"
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
-
-	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // Unmanaged holds the entries of a target's file that are neither mcpipe's nor a source's: people added them by hand.

@@ -8,11 +8,10 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/process"
 	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
-
-	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // EnvFileRemedy is for an env file that is missing or malformed.

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpipe/mcpipe/sdk"
-
 	"github.com/mcpipe/mcpipe/internal/depend"
+	"github.com/mcpipe/mcpipe/sdk"
 )
 
 // Environment holds the variables of another program that starts servers.

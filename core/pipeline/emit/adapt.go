@@ -15,9 +15,8 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/normalize"
 	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/core/secret"
-	"github.com/mcpipe/mcpipe/sdk"
-
 	"github.com/mcpipe/mcpipe/internal/depend"
+	"github.com/mcpipe/mcpipe/sdk"
 )
 
 // traits says what a server's values hold. It is the same for every target, and so is worked out once.

@@ -10,12 +10,11 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/merge"
 	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/core/secret"
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/keyring"
 	"github.com/mcpipe/mcpipe/internal/trust"
 	"github.com/mcpipe/mcpipe/internal/xdg"
 	"github.com/mcpipe/mcpipe/sdk"
-
-	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // GatewayName is the one entry of a target with gateway = true.

@@ -10,11 +10,10 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/edit"
 	"github.com/mcpipe/mcpipe/core/pipeline/merge"
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/jsonobject"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
-
-	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // job is a target while it is being emitted.

@@ -9,12 +9,11 @@ import (
 	"strings"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
-
-	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // checkReply makes the plugin's paths absolute, and refuses what no emitter may ask for.

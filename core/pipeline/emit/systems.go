@@ -12,11 +12,10 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/normalize"
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/process"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
-
-	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // desktopPath is all that macOS gives an app that was started from the Dock.

@@ -12,13 +12,12 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/edit"
 	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/gitrepo"
 	"github.com/mcpipe/mcpipe/internal/jsonobject"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
-
-	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 func (p *Plan) planLock(path string) *File {

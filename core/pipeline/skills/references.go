@@ -11,10 +11,9 @@ import (
 	"strings"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/tree"
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/sdk"
-
-	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // broughtFolder holds, in a copy, the plugin's files that the skill needs from outside its own folder.

@@ -9,11 +9,10 @@ import (
 	"strconv"
 
 	"github.com/mcpipe/mcpipe/internal/conflict"
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
-
-	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // version is that of every format in this package but the lock file, while it holds no skill.

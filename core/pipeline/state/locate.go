@@ -10,10 +10,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/sdk"
-
-	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // Clones, worktrees and copies of a project share the ID in its lock file.

@@ -14,10 +14,9 @@ import (
 	"strings"
 
 	"github.com/mcpipe/mcpipe/internal/conflict"
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/gitrepo"
 	"github.com/mcpipe/mcpipe/sdk"
-
-	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // LockSuffix ends the name of every lock file.

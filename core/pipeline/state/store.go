@@ -11,9 +11,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/mcpipe/mcpipe/internal/safefile"
-
 	"github.com/mcpipe/mcpipe/internal/depend"
+	"github.com/mcpipe/mcpipe/internal/safefile"
 )
 
 // Store is this machine's records of one pipeline, private to the user.

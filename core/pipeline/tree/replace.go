@@ -9,9 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/mcpipe/mcpipe/internal/safefile"
-
 	"github.com/mcpipe/mcpipe/internal/depend"
+	"github.com/mcpipe/mcpipe/internal/safefile"
 )
 
 // A folder is replaced by way of hidden neighbours, whose names end in these.
