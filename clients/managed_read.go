@@ -15,7 +15,7 @@ import (
 	"github.com/mcpipe/mcpipe/sdk/document"
 )
 
-// Managed returns the clients that obey an administrator's files. These are read in mcpipe's own process, and never cached.
+// Managed returns the clients that obey an administrator's files. These are read in mcpipe's own process, where no pipeline can replace the reader.
 func Managed() []managed.Client {
 	return managedIn(map[string]systemFolders{
 		"darwin": {

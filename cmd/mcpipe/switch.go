@@ -86,4 +86,7 @@ func (c *cli) printSwitched(edited app.Edited, enabled bool, tools []string) {
 	if len(edited.Unchanged) > 0 {
 		c.printf("Already %s: %s%s\n", state, which, strings.Join(edited.Unchanged, ", "))
 	}
+	if len(tools) > 0 && len(edited.Servers) > 0 {
+		c.hint("The server was not asked for its tools. `mcpipe probe %s` warns of a name that it lacks.", edited.Servers[0])
+	}
 }

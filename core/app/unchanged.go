@@ -9,6 +9,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/host"
 	"github.com/mcpipe/mcpipe/core/host/replies"
 	"github.com/mcpipe/mcpipe/core/pipeline"
+	"github.com/mcpipe/mcpipe/core/secret"
 	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
@@ -40,8 +41,8 @@ func unlessUnchanged(env Env, options pipeline.RunOptions, command string, call 
 	switch {
 	case dependencies == nil:
 		refusal = errors.New("it depends on more than files and variables")
-	case holdsSecret(env, changes):
-		refusal = errors.New("it may hold a secret")
+	case metSecret(env, changes):
+		refusal = errors.New("it involves a secret")
 	default:
 		refusal = place.Put(changes, dependencies)
 	}
@@ -51,7 +52,9 @@ func unlessUnchanged(env Env, options pipeline.RunOptions, command string, call 
 	return changes, nil
 }
 
-func holdsSecret(env Env, changes Changes) bool {
+// metSecret reports whether the command learned a secret, or printed something like one. A record would hold
+// a hash to test guesses against, and a hit would leave the masker without what the command taught it.
+func metSecret(env Env, changes Changes) bool {
 	text, err := json.Marshal(changes)
-	return err != nil || env.Secrets.HideInJSON(string(text)) != string(text)
+	return err != nil || len(env.Secrets.Known()) > 0 || new(secret.Masker).HideInJSON(string(text)) != string(text)
 }

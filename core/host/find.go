@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -55,6 +56,7 @@ func (h *Host) find(kind sdk.Kind, name string) (Program, error) {
 	if findBuiltin(h.Builtins, kind, name) != nil {
 		return Program{Kind: kind, Name: name, Origin: OriginBuiltin}, nil
 	}
+	depend.Uncacheable() // This search is not recorded.
 	for _, dir := range h.searchPath() {
 		if program, ok := installedIn(dir, kind, name); ok {
 			return program, nil

@@ -226,6 +226,7 @@ func (r Resolver) MakePluginData(server sdk.Server) error {
 	if info, err := depend.Stat(dir); err == nil && info.IsDir() {
 		return nil
 	}
+	depend.Uncacheable() // A failure must be tried again.
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return fmt.Errorf("cannot make the plugin's data folder: %w", err)
 	}

@@ -136,3 +136,39 @@ func TestARunThatProbesIsNotRemembered(t *testing.T) {
 		t.Error("a run that probes was remembered")
 	}
 }
+
+func TestAResultThatInvolvesASecretIsNotRemembered(t *testing.T) {
+	t.Parallel()
+	const literal = `server "db" {
+  command = "db-tool"
+  env     = { DATABASE_URL = "postgres://app:hunter2pass@db.example/x" }
+}
+`
+	const target = `target "cursor" { scope = "user" }`
+	for name, pipeline := range map[string]string{
+		"a literal one":       literal + target,
+		"one that is dropped": "include \"all\" {\npath = \"nested.hcl\"\nexclude = [\"db\"]\n}\n" + target,
+		"a variable":          "server \"db\" {\ncommand = \"db-tool\"\nargs = [env.DB_PASSWORD]\n}\n" + target,
+		"an env file":         "server \"db\" {\ncommand = \"db-tool\"\nenv_file = \"db.env\"\n}\n" + target,
+	} {
+		p := newProject(t, pipeline, map[string]string{
+			"nested.hcl": `include "base" { path = "base.hcl" }`, "base.hcl": literal, "db.env": "DB_PASSWORD=hunter2pass\n",
+		})
+		p.Env = append(p.Env, "DB_PASSWORD=hunter2pass")
+		p.Run(0, "run")
+		if settle(t, p, "run") {
+			t.Errorf("with %s, the result was remembered", name)
+		}
+	}
+}
+
+func TestAFolderThatCouldNotBeMadeIsTriedAgain(t *testing.T) {
+	t.Parallel()
+	p := coreProject(t)
+	p.Write("~/a file", "")
+	p.Env = append(p.Env, "XDG_DATA_HOME="+p.Path("~/a file"))
+	testkit.Contains(t, p.Run(0, "run").Stderr, "cannot make the plugin's data folder")
+	if settle(t, p, "run") {
+		t.Error("the failure was remembered")
+	}
+}

@@ -45,6 +45,13 @@ func TestSwitchingForTheTeam(t *testing.T) {
 	p.wantClean()
 }
 
+func TestAMisspeltToolIsLeftToTheProbe(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"pipeline.hcl": `server "hello" { builtin = "example" }` + "\ntarget \"cursor\" {}\n"})
+	testkit.Contains(t, p.run(0, "disable", "hello", "--tool", "curent_time"), "`mcpipe probe hello` warns")
+	testkit.Contains(t, p.run(0, "probe", "hello"), "curent_time")
+}
+
 func TestSwitchingForOneself(t *testing.T) {
 	p := newTeam(t)
 	p.run(0, "disable", "--local", "db", "notes")

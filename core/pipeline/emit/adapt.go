@@ -177,6 +177,9 @@ func HasRelativePath(server sdk.Server, root string) bool {
 		if word == "." || word == ".." || strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../") {
 			return true
 		}
+		if len(secret.Find(server)) > 0 {
+			depend.Uncacheable() // The record would hold the word, as a path.
+		}
 		_, err := depend.Stat(filepath.Join(root, word))
 		return err == nil
 	}
