@@ -38,6 +38,9 @@ type Diagnostic struct {
 // AmbiguousEntry is a loader's [Diagnostic.Code] for an entry that its client may read as another server. No policy allows one.
 const AmbiguousEntry = "ambiguous-entry"
 
+// DoubtfulSwitch is a loader's [Diagnostic.Code] for an entry that is switched off in a way that its client may ignore. An audit checks it all the same.
+const DoubtfulSwitch = "doubtful-switch"
+
 func (d Diagnostic) Error() string {
 	switch {
 	case d.File == "":

@@ -107,14 +107,16 @@ func (a *auditing) addClients(ctx context.Context, folder, scope string) {
 	a.input.Skipped = append(a.input.Skipped, found.Skipped...)
 	for _, server := range found.Servers {
 		entry := audit.Entry{Server: server, Root: folder}
-		if !server.Disabled && a.judge(ctx, entry) {
+		if server.Disabled {
+			a.judgeUnstarted(server)
+		} else if a.judge(ctx, entry) {
 			a.toAsk = append(a.toAsk, startable{index: len(a.input.Entries), pipeline: a.project})
 		}
 		a.input.Entries = append(a.input.Entries, entry)
 	}
-	for _, server := range found.Malformed {
+	for _, server := range found.Doubtful {
 		a.input.Entries = append(a.input.Entries, audit.Entry{Server: server, Root: folder})
-		a.breaksPolicy(server)
+		a.judgeUnstarted(server)
 	}
 }
 

@@ -37,6 +37,7 @@ func (r *Reading) readStrayOffSwitch() {
 			remedy = fmt.Sprintf("Set %q to true, with no quotes around the value.", keys.Disabled)
 		}
 		r.Warn(fmt.Sprintf("mcpipe takes it as switched off, but %s may ignore its %q and start it", r.codec.Title, member.Key), remedy)
+		r.diagnostics[len(r.diagnostics)-1].Code = sdk.DoubtfulSwitch
 	}
 }
 

@@ -132,6 +132,16 @@ func TestAMalformedEntryIsStillAudited(t *testing.T) {
 		"not-audited a<U+001B> .mcp.json:1", "hidden-characters a<U+001B> .mcp.json:1", "unpinned-package a<U+001B> .mcp.json:1")
 }
 
+func TestADisabledEntry(t *testing.T) {
+	t.Parallel()
+	const off = `{"mcpServers": {"db": {"command": "npx", "args": ["db"], "disabled": true}}}`
+	p := testkit.NewProject(t, files{".mcp.json": off, ".roo/mcp.json": off})
+	const stillRuns = "unpinned-package db .mcp.json:1" // Roo heeds the field, and Claude Code does not
+	wantFindings(t, p, report(t, p, 0), stillRuns)
+	p.Write("pipeline.hcl", "policy { allow = [] }")
+	wantFindings(t, p, report(t, p, 3), stillRuns, "policy-violation db .mcp.json:1", "policy-violation db .roo/mcp.json:1")
+}
+
 func TestSecrets(t *testing.T) {
 	t.Parallel()
 	p := testkit.NewProject(t, files{

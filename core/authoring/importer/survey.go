@@ -17,8 +17,8 @@ type Surveyed struct {
 	Files []string
 	// Servers has every definition, even one that its client passes over for another of that name.
 	Servers []sdk.Server
-	// Malformed are those that mcpipe would not start, though their client may.
-	Malformed []sdk.Server
+	// Doubtful are those that mcpipe would not start, though their client may: malformed, or not surely switched off.
+	Doubtful  []sdk.Server
 	Approvals []dialect.Approved
 	// Unreadable has an error for each file that could not be read, and Skipped a message for each such entry.
 	Unreadable, Skipped sdk.Diagnostics
@@ -89,6 +89,14 @@ func (s *Surveyed) add(results []sdk.LoadResult, root string) {
 		name, file string
 		line       int
 	}
+	mayRun := map[entry]bool{}
+	for _, result := range results {
+		for _, d := range result.Diagnostics {
+			if d.Code == sdk.DoubtfulSwitch {
+				mayRun[entry{d.Server, d.File, d.Line}] = true
+			}
+		}
+	}
 	seen := map[entry]bool{}
 	for _, result := range results {
 		for _, server := range result.Servers {
@@ -97,13 +105,16 @@ func (s *Surveyed) add(results []sdk.LoadResult, root string) {
 				continue
 			}
 			seen[key] = true
-			normal, _, err := normalize.Imported(server, normalize.Project{Root: root})
-			if err != nil {
+			server.Disabled = server.Disabled && !mayRun[key]
+			switch normal, _, err := normalize.Imported(server, normalize.Project{Root: root}); {
+			case err != nil:
 				s.Skipped = append(s.Skipped, sdk.Failure(err))
-				s.Malformed = append(s.Malformed, server)
-				continue
+				s.Doubtful = append(s.Doubtful, server)
+			case mayRun[key]:
+				s.Doubtful = append(s.Doubtful, normal)
+			default:
+				s.Servers = append(s.Servers, normal)
 			}
-			s.Servers = append(s.Servers, normal)
 		}
 	}
 	for _, result := range results {
