@@ -2,13 +2,10 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
+	"slices"
 	"strings"
-
-	"github.com/spf13/cobra"
 
 	"github.com/mcpipe/mcpipe/core/app"
 	"github.com/mcpipe/mcpipe/core/inspect/audit"
@@ -16,7 +13,6 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/policy"
 	"github.com/mcpipe/mcpipe/internal/annotate"
 	"github.com/mcpipe/mcpipe/internal/gitrepo"
-	"github.com/mcpipe/mcpipe/internal/printable"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -33,8 +29,10 @@ const outOfDateRemedy = "Run `mcpipe run`, and commit what it writes."
 func (c *cli) annotations(r result) annotate.Report {
 	here, _ := config.WorkingFolder() // without it, paths stay absolute
 	root := cmp.Or(c.root, here)
+	// A violation is a result: the command did its work.
+	failed := slices.ContainsFunc(r.Messages(), func(d sdk.Diagnostic) bool { return d.Severity == sdk.Error && !policy.IsViolation(d) })
 	report := annotate.Report{
-		Command: c.format.command, Version: c.env.Version, Top: cmp.Or(gitrepo.Top(root), here), Failed: r.Messages().HasErrors(),
+		Command: c.format.command, Version: c.env.Version, Top: cmp.Or(gitrepo.Top(root), here), Failed: failed,
 		Rules: []annotate.Rule{
 			{ID: ruleMessage, Severity: sdk.Error, Title: "The pipeline has a fault", Remedy: "Do as the message says."},
 			{ID: rulePolicy, Severity: sdk.Error, Title: "A server or an entry breaks the policy", Remedy: "Remove it, or ask the policy's owner."},

@@ -95,6 +95,8 @@ func TestCheckFormats(t *testing.T) {
 
 	p.Write("c/pipeline.hcl", good+"policy { allow = [] }")
 	testkit.Contains(t, p.Run(1, "check", "c", "--format", "github").Stdout, "line=1,title=mcpipe check%3A policy::")
+	wantSARIF(t, p.Run(1, "check", "c", "--format", "sarif").Stdout, true,
+		"error policy apps/c/pipeline.hcl:1", "error out-of-date apps/c/.cursor/mcp.json:1", "error out-of-date apps/c/pipeline.lock.json:1")
 }
 
 func TestNoTextGivesTheRunnerACommand(t *testing.T) {
