@@ -145,6 +145,9 @@ func removedRows(result *pipeline.Result, columns []*column) (rows []Row) {
 // addHandAdded gives each name one row, whatever the number of files that have it.
 func (o *Overview) addHandAdded(env Env, result *pipeline.Result, columns []*column, files []pipeline.Unmanaged) {
 	for _, file := range files {
+		if file.Target.IsManaged() {
+			continue // it has no column
+		}
 		for _, server := range file.Servers {
 			env.Secrets.Learn(server)
 			at := slices.IndexFunc(o.Servers, func(row Row) bool { return row.Name == server.Name })
@@ -164,8 +167,10 @@ func (o *Overview) addHandAdded(env Env, result *pipeline.Result, columns []*col
 func (r Row) markHandAdded(columns []*column, entry sdk.Server) {
 	for i, column := range columns {
 		cell := &r.Cells[i]
-		switch {
+		switch refusals := column.refusalsOf(entry); {
 		case !column.reads(entry.Origin.File):
+		case r.Kind == RowHandAdded && len(refusals) > 0:
+			*cell = Cell{Target: column.id, State: CellRefused, File: entry.Origin.File, Reasons: refusals}
 		case r.Kind == RowHandAdded && entry.Disabled:
 			*cell = Cell{Target: column.id, State: CellOff, File: entry.Origin.File, Reasons: []string{"it was added by hand, and is switched off"}}
 		case r.Kind == RowHandAdded:
@@ -174,4 +179,17 @@ func (r Row) markHandAdded(columns []*column, entry sdk.Server) {
 			cell.Reasons = append(cell.Reasons, "the file has a hand-added entry of that name, which mcpipe leaves alone")
 		}
 	}
+}
+
+// refusalsOf says why the policy or the client's managed lists forbid a hand-added entry.
+func (c *column) refusalsOf(entry sdk.Server) (reasons []string) {
+	if violation := c.result.EntryViolation(entry); violation != nil {
+		reasons = append(reasons, violation.Summary)
+	}
+	for _, warning := range c.dropped {
+		if warning.Server == entry.Name {
+			reasons = append(reasons, warning.Summary)
+		}
+	}
+	return reasons
 }

@@ -55,6 +55,7 @@ type column struct {
 }
 
 func columnsOf(ctx context.Context, env Env, result *pipeline.Result) (columns []*column) {
+	foreignDrops := result.DroppedForeign(ctx, env)
 	for _, target := range result.Targets {
 		if target.IsManaged() {
 			continue // its folder is for other machines, and no client here reads it
@@ -64,7 +65,7 @@ func columnsOf(ctx context.Context, env Env, result *pipeline.Result) (columns [
 		}
 		last := columns[len(columns)-1]
 		last.targets = append(last.targets, target)
-		last.dropped = append(last.dropped, result.Dropped(ctx, env, target)...)
+		last.dropped = slices.Concat(last.dropped, result.Dropped(ctx, env, target), foreignDrops[target])
 	}
 	for _, c := range columns {
 		for _, server := range result.ServersFor(c.targets[0].Target) {

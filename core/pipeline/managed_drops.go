@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/internal/managed"
@@ -35,7 +37,7 @@ func (r *Result) Dropped(ctx context.Context, env Env, target *emit.Target) (war
 			continue
 		}
 		if own >= 0 {
-			if warning, dropped := r.droppedEntry(ctx, gate.clients[own], target, names[name], entry); dropped {
+			if warning, dropped := r.droppedOwn(ctx, gate.clients[own], target, names[name], entry); dropped {
 				warnings = append(warnings, warning)
 				continue
 			}
@@ -55,19 +57,65 @@ func (r *Result) Dropped(ctx context.Context, env Env, target *emit.Target) (war
 	return warnings
 }
 
-// droppedEntry says why a client will not start an entry of ours, if it will not.
-func (r *Result) droppedEntry(ctx context.Context, client managedClient, target *emit.Target, name string, entry sdk.Server) (_ sdk.Diagnostic, dropped bool) {
-	resolved, _ := r.preview(ctx, entry) // the run warns of a variable that is not set
-	verdict := client.lists.Judge(asCompared(name, resolved))
-	warning := sdk.Diagnostic{Severity: sdk.Warning, Code: codeManaged, Server: entry.Name, File: verdict.File, Line: verdict.Line}
+// DroppedForeign is [Result.Dropped] for the entries of each target's file that are not mcpipe's.
+func (r *Result) DroppedForeign(ctx context.Context, env Env) map[*emit.Target]sdk.Diagnostics {
+	warnings := map[*emit.Target]sdk.Diagnostics{}
+	files := sync.OnceValue(func() []Unmanaged { return r.Unmanaged(ctx, env) }) // most machines have no lists
+	for _, client := range env.managedGate(r.Loaded, Access{}).clients {
+		for _, target := range r.Targets {
+			if target.Type != client.Name || target.IsManaged() || client.unreadable != nil {
+				continue
+			}
+			for _, entry := range r.foreignEntries(target, files()) {
+				env.Secrets.Learn(entry)
+				subject := fmt.Sprintf("the hand-written entry %q", entry.Name)
+				if warning, dropped := r.droppedEntry(ctx, client, entry.Name, entry, subject, "remove the entry"); dropped {
+					warnings[target] = append(warnings[target], warning)
+				}
+			}
+		}
+	}
+	return warnings
+}
+
+// foreignEntries returns the enabled entries of a target's file that the run does not make mcpipe's.
+func (r *Result) foreignEntries(target *emit.Target, files []Unmanaged) (entries []sdk.Server) {
+	for _, file := range files {
+		path := file.Target.Documents[0].Path
+		if len(target.Documents) > 0 && target.Documents[0].Path == path && target.Settings.Scope == file.Target.Settings.Scope {
+			written := r.plannedEntries(path)
+			entries = slices.DeleteFunc(slices.Concat(file.Servers, file.OfSources), func(s sdk.Server) bool { return s.Disabled || written[s.Name] })
+		}
+	}
+	return entries
+}
+
+// droppedOwn is droppedEntry for an entry that mcpipe writes.
+func (r *Result) droppedOwn(ctx context.Context, client managedClient, target *emit.Target, name string, entry sdk.Server) (_ sdk.Diagnostic, dropped bool) {
 	subject := fmt.Sprintf("server %q", entry.Name)
 	switch {
 	case target.Gateway:
 		subject = "the gateway"
-		warning.Server = ""
 	case entry.Bridge != nil:
 		subject = "the bridge of " + subject
 	}
+	warning, dropped := r.droppedEntry(ctx, client, name, entry, subject, "exclude it from this target")
+	if target.Gateway {
+		warning.Server = ""
+	}
+	if reasons := target.Bridged[entry.Name]; len(reasons) > 0 && strings.HasPrefix(warning.Remedy, askToAdd) {
+		warning.Remedy += "\nA target with scope = \"managed\" writes that. The server is bridged because " + reasons[0] + "."
+	}
+	return warning, dropped
+}
+
+const askToAdd = "Ask your administrator to add: "
+
+// droppedEntry says why a client will not start an entry, if it will not. orElse is the way to do without the entry.
+func (r *Result) droppedEntry(ctx context.Context, client managedClient, name string, entry sdk.Server, subject, orElse string) (_ sdk.Diagnostic, dropped bool) {
+	resolved, _ := r.preview(ctx, entry) // the run warns of a variable that is not set
+	verdict := client.lists.Judge(asCompared(name, resolved))
+	warning := sdk.Diagnostic{Severity: sdk.Warning, Code: codeManaged, Server: entry.Name, File: verdict.File, Line: verdict.Line}
 	switch verdict.Outcome {
 	case managed.Allowed:
 		return warning, false
@@ -76,17 +124,13 @@ func (r *Result) droppedEntry(ctx context.Context, client managedClient, target 
 		warning.Remedy = deniedRemedy
 	case managed.NotDefined:
 		warning.Summary = fmt.Sprintf("%s will drop %s, as it loads only the administrator's servers", client.Title, subject)
-		warning.Remedy = "Ask your administrator to add it, or exclude it from this target."
+		warning.Remedy = "Ask your administrator to add it, or " + orElse + "."
 	case managed.Replaced:
 		warning.Summary = fmt.Sprintf("%s will run the administrator's definition in place of %s", client.Title, subject)
-		warning.Remedy = "Define it in the same way, or exclude it from this target."
+		warning.Remedy = "Define it in the same way, or " + orElse + "."
 	case managed.NotListed:
-		item := r.Resolver.Secrets.Hide(client.Item(asCompared(name, withPlainVariables(entry))))
 		warning.Summary = fmt.Sprintf("%s will drop %s, which is not on its managed allow-list", client.Title, subject)
-		warning.Remedy = "Ask your administrator to add: " + item
-		if reasons := target.Bridged[entry.Name]; len(reasons) > 0 {
-			warning.Remedy += "\nA target with scope = \"managed\" writes that. The server is bridged because " + reasons[0] + "."
-		}
+		warning.Remedy = askToAdd + r.Resolver.Secrets.Hide(client.Item(asCompared(name, withPlainVariables(entry))))
 	}
 	return warning, true
 }
@@ -108,8 +152,9 @@ func withPlainVariables(server sdk.Server) sdk.Server {
 
 // managedAdvice says each thing once, although several targets may have the same bridge.
 func (r *Result) managedAdvice(ctx context.Context, env Env) (warnings sdk.Diagnostics) {
+	foreign := r.DroppedForeign(ctx, env)
 	for _, target := range r.Targets {
-		for _, warning := range r.Dropped(ctx, env, target) {
+		for _, warning := range append(r.Dropped(ctx, env, target), foreign[target]...) {
 			if !slices.Contains(warnings, warning) {
 				warnings = append(warnings, warning)
 			}

@@ -138,6 +138,30 @@ func TestClientsObeyOurManagedFiles(t *testing.T) {
 	}
 }
 
+// These two get a policy's pattern as it is, so their * must not reach from the host into the path.
+func TestAWildcardHostIsNoWiderInTheClient(t *testing.T) {
+	for target, fleet := range map[string]string{"claude-code": `"etc/claude-code"` + "\nlists_only = true", "copilot": `"etc/github-copilot"`} {
+		t.Run(target, func(t *testing.T) {
+			project := fmt.Sprintf("server \"remote\" { url = \"http://ADDRESS/remote/mcp\" }\ntarget %q \"project\" {}\n", target)
+			s := newScene(t, map[string]string{
+				"pipeline.hcl": project + `policy { allow = ["http://ADDRESS/remote/*", "http://*.acme.example/*"] }` +
+					fmt.Sprintf("\ntarget %q \"fleet\" {\nscope = \"managed\"\npath = %s\n}\n", target, fleet),
+				"edited": project + `server "lookalike" { url = "http://ADDRESS/a.acme.example/mcp" }`,
+			})
+			client := programFor(target)
+			client.trust(s.Project)
+			s.Run(0, "run")
+			deployed := filepath.Join(t.TempDir(), "etc")
+			testkit.Must(t, errors.Join(os.CopyFS(deployed, os.DirFS(s.Path("etc"))), os.Chmod(deployed, 0o755)))
+			s.Write("pipeline.hcl", s.Read("edited"))
+			s.Run(0, "run")
+			testkit.Equal(t, s.reached(t, client), []string{"a.acme.example", "remote"})
+			privateEtc(t)(deployed)
+			testkit.Equal(t, s.reached(t, client), []string{"remote"})
+		})
+	}
+}
+
 func TestClientsRunNothingWhereNothingIsApproved(t *testing.T) {
 	for target, folder := range map[string]string{"codex": "codex", "gemini": "gemini-cli", "copilot": "github-copilot"} {
 		t.Run(target, func(t *testing.T) {

@@ -37,6 +37,24 @@ func TestABridgeRunsOnlyWhatWasApproved(t *testing.T) {
 	p.Run(0, "probe", "--timeout=1m", "--", "mcpipe", "connect", "free")
 }
 
+func TestHandWrittenEntriesThatAreDropped(t *testing.T) {
+	t.Parallel()
+	p := onManagedMachine(t, map[string]string{
+		"pipeline.hcl":              "server \"hello\" { builtin = \"example\" }\ntarget \"gemini\" {}",
+		"dist/gemini/settings.json": `{"mcp": {"excluded": ["denied"]}}`,
+		".gemini/settings.json":     `{"mcpServers": {"denied": {"command": "a"}, "free": {"command": "b"}}}`,
+	})
+	const dropped = `Gemini CLI will drop the hand-written entry "denied"`
+	for _, said := range []string{p.Run(0, "run").Stderr, p.Run(1, "doctor", "--no-start").Stdout} {
+		testkit.Contains(t, said, dropped)
+		testkit.Lacks(t, said, `"free"`)
+	}
+	testkit.Contains(t, dense(p.Run(0, "status").Stdout), "denied(byhand)refused", "free(byhand)native")
+
+	p.Write("pipeline.hcl", p.Read("pipeline.hcl")+"\npolicy { deny = [\"command:b\"] }")
+	testkit.Contains(t, dense(p.Run(1, "status").Stdout), "free(byhand)refused")
+}
+
 func TestTheGatewayLeavesOutWhatTheListsForbid(t *testing.T) {
 	t.Parallel()
 	p := onManagedMachine(t, map[string]string{

@@ -123,6 +123,7 @@ func TestThePolicySeesServersThatWereAddedToAManagedFile(t *testing.T) {
 	testkit.Contains(t, said, "managed-mcp.json:1", `"rogue"`)
 	testkit.Lacks(t, said, "requirements.toml")
 	testkit.Contains(t, p.Run(0, "import").Stdout, "nothing to import")
+	testkit.Lacks(t, p.Run(1, "status").Stdout, "by hand")
 }
 
 func TestNoServersStillAllowsNothing(t *testing.T) {

@@ -98,7 +98,7 @@ func testOverview(browser context.Context, t *testing.T) {
 	tab.done("Switched db off for the team")
 	testkit.Contains(t, p.Read("pipeline.hcl"), "enabled = false")
 
-	tab.click(row("mine")+"button", "Import")
+	tab.click(row("mine")+"button", "Import for team")
 	tab.done("mcpipe import mine")
 	tab.see(row("mine")+"a", "mine")
 	testkit.Contains(t, p.Read("pipeline.hcl"), `server "mine"`)

@@ -10,6 +10,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/launch"
 	"github.com/mcpipe/mcpipe/core/mcp/probe"
 	"github.com/mcpipe/mcpipe/core/pipeline"
+	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -87,6 +88,8 @@ type Doctor struct {
 
 	machine launch.Machine
 	trials  trials
+	// foreignDrops is found once, for all targets.
+	foreignDrops map[*emit.Target]sdk.Diagnostics
 }
 
 // Examine runs every check on every target. The reports name no secret, and not the user's home folder.

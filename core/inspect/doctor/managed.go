@@ -9,8 +9,11 @@ import (
 
 // checkManaged finds the entries that an administrator's lists keep from running.
 func checkManaged(ctx context.Context, t *target) (findings []Finding) {
+	if t.doctor.foreignDrops == nil {
+		t.doctor.foreignDrops = t.doctor.Planned.DroppedForeign(ctx, t.doctor.Env)
+	}
 	for _, part := range t.parts {
-		for _, d := range t.doctor.Planned.Dropped(ctx, t.doctor.Env, part) {
+		for _, d := range append(t.doctor.Planned.Dropped(ctx, t.doctor.Env, part), t.doctor.foreignDrops[part]...) {
 			if d.Server == "" || t.doctor.examines(d.Server) {
 				d.Severity = sdk.Error
 				findings = append(findings, Finding{Diagnostic: d})

@@ -68,7 +68,7 @@ function statusView(row) {
   if (row.kind === "removed") return h("span", { class: "status muted" }, "Removed");
   if (row.kind === "hand_added") {
     const key = `import ${row.name}`;
-    return action(key, "Import", () => edit(key, "import", { name: row.name }, `Imported ${row.name} into the pipeline`), "small");
+    return action(key, "Import for team", () => edit(key, "import", { name: row.name }, `Imported ${row.name} into the team's pipeline`), "small");
   }
   return probeOf(row)?.status === "needs_login" ? loginButton(row.name, "small") : probeStatus(row);
 }
