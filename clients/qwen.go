@@ -1,12 +1,17 @@
 package clients
 
 import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"slices"
 
 	"github.com/mcpipe/mcpipe/internal/jsonobject"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/dialect"
+	"github.com/mcpipe/mcpipe/sdk/document"
 )
 
 func qwen() dialect.Dialect {
@@ -36,7 +41,8 @@ func checkQwen(config dialect.Config, entries []sdk.Entry) sdk.Diagnostics {
 	isPending := func(entry sdk.Entry) bool {
 		present := config.Top.Get("mcpServers", entry.Key.Name)
 		isChanged := present == nil || entry.SameAs == nil && !jsonobject.Equal(present.JSON(), entry.Value)
-		return isChanged || decided.Get(entry.Key.Name) == nil
+		record := decided.Get(entry.Key.Name)
+		return isChanged || record.Get("status").String() != "approved" || !isQwenHashOf(present, record.Get("hash").String())
 	}
 	if !slices.ContainsFunc(entries, isPending) {
 		return nil
@@ -46,4 +52,18 @@ func checkQwen(config dialect.Config, entries []sdk.Entry) sdk.Diagnostics {
 		Summary: "Qwen Code starts a project's server only once you approve it, and asks again when its entry changes",
 		Remedy:  "Run `qwen mcp approve --all` here.",
 	}}
+}
+
+// isQwenHashOf is true for an entry with a variable too, as Qwen hashes its value.
+func isQwenHashOf(entry *document.Node, hash string) bool {
+	var fields map[string]any
+	if text := entry.JSON(); bytes.ContainsRune(text, '$') || json.Unmarshal(text, &fields) != nil {
+		return true
+	}
+	delete(fields, "description")
+	var sorted bytes.Buffer
+	encoder := json.NewEncoder(&sorted)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(fields) // it was just decoded
+	return hash == fmt.Sprintf("%x", sha256.Sum256(bytes.TrimSpace(sorted.Bytes())))
 }

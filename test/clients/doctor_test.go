@@ -4,6 +4,7 @@ package clients
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/mcpipe/mcpipe/internal/testing/testkit"
@@ -75,4 +76,25 @@ func TestProbeAsMatchesTheClient(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestDoctorSeesQwensApprovals(t *testing.T) {
+	s := newScene(t, map[string]string{"pipeline.hcl": `
+server "db" {
+  command = "` + testkit.Build(t, "./internal/testing/mcptest/fakeserver") + `"
+  env     = { NOTE = "<one> & é" }
+}
+target "qwen" {}
+`})
+	qwen := programFor("qwen")
+	qwen.trust(s.Project)
+	s.Run(0, "run")
+	approveInQwen(t, qwen, s.Project)
+	s.Run(0, "doctor", "--no-start")
+	testkit.Equal(t, len(qwen.connect(t, s.Project, ".")), 1)
+
+	s.Write("pipeline.hcl", strings.Replace(s.Read("pipeline.hcl"), "one", "two", 1))
+	s.Run(0, "run")
+	testkit.Contains(t, s.Run(1, "doctor", "--no-start").Stdout, "qwen mcp approve")
+	testkit.Equal(t, len(qwen.connect(t, s.Project, ".")), 0)
 }
