@@ -27,7 +27,7 @@ type answer struct {
 // For a desktop app it runs the user's shell profile.
 func (m *Machine) Variables(ctx context.Context, from sdk.Environment) (resolve.Variables, error) {
 	if !IsDesktopApp(from) {
-		return resolve.ParseVariables(os.Environ()), nil
+		return TerminalVariables(), nil
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -40,6 +40,15 @@ func (m *Machine) Variables(ctx context.Context, from sdk.Environment) (resolve.
 		m.found[from] = found
 	}
 	return found.variables, found.err
+}
+
+// TerminalVariables are mcpipe's own, with [TerminalPath].
+func TerminalVariables() resolve.Variables {
+	variables := os.Environ()
+	if path := TerminalPath(); path != os.Getenv("PATH") {
+		variables = append(variables, "PATH="+path)
+	}
+	return resolve.ParseVariables(variables)
 }
 
 // IsDesktopApp reports whether such a client misses what the user has set in a terminal.

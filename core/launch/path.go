@@ -5,12 +5,27 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	mcpclient "github.com/mcpipe/mcpipe/core/mcp/client"
 	"github.com/mcpipe/mcpipe/core/resolve"
+	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/sdk"
 )
+
+// NpmRemedy is for a bridge whose program only a package manager has put on PATH.
+const NpmRemedy = `Only npx finds it. Install it as a dev dependency, and add bridge { command = ["npx", "--no-install", "@mcpipe/mcpipe"] } to the pipeline.`
+
+// TerminalPath is our PATH without the folders that npx, or a script of a package manager, adds for its own children.
+func TerminalPath() string {
+	path := depend.Getenv("PATH")
+	if depend.Getenv("npm_execpath") == "" {
+		return path
+	}
+	isLent := func(dir string) bool { return strings.HasSuffix(dir, filepath.Join("node_modules", ".bin")) }
+	return strings.Join(slices.DeleteFunc(filepath.SplitList(path), isLent), string(filepath.ListSeparator))
+}
 
 // Lacks reports whether a bare program name is not on the PATH among these variables.
 func Lacks(variables resolve.Variables, program string) bool {

@@ -8,11 +8,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/core/launch"
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/internal/depend"
 	"github.com/mcpipe/mcpipe/internal/gitrepo"
+	"github.com/mcpipe/mcpipe/internal/process"
 	"github.com/mcpipe/mcpipe/internal/relpath"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/xdg"
@@ -101,8 +103,15 @@ func (r *Result) startAdvice(dirs xdg.Dirs) sdk.Diagnostics {
 		}
 	}
 	program := r.Config.BridgeCommand()[0]
-	if _, err := depend.LookPath(program); err != nil && !strings.ContainsAny(program, `/\`) && slices.ContainsFunc(r.Targets, hasPortableBridge) {
-		warn(program+" is not on PATH, and clients need it there to start the bridged servers", `Put it on PATH, or set paths = "absolute" on the target.`)
+	if !slices.ContainsFunc(r.Targets, hasPortableBridge) || strings.ContainsAny(program, `/\`) {
+		return advice
+	}
+	if _, err := process.LookPath(program, "", []string{"PATH=" + launch.TerminalPath()}); err != nil {
+		remedy := `Put it on PATH, or set paths = "absolute" on the target.`
+		if _, err := depend.LookPath(program); err == nil {
+			remedy = launch.NpmRemedy
+		}
+		warn(program+" is not on PATH, and clients need it there to start the bridged servers", remedy)
 	}
 	return advice
 }

@@ -137,15 +137,18 @@ func openQuote(line string) byte {
 	return open
 }
 
-// secretOutput runs a secret command. Where there is no cat, as on Windows, it reads the file of `cat FILE` itself.
+// ReadsFile reports whether a secret command is `cat FILE`, which works without a cat, as on Windows.
+func ReadsFile(command []string) bool { return len(command) == 2 && command[0] == "cat" }
+
+// secretOutput runs a secret command.
 func secretOutput(ctx context.Context, dir string, env, command []string) ([]byte, error) {
 	output, err := capture(ctx, secretCommandTimeout, dir, env, func(ctx context.Context) *process.Cmd {
 		return process.Command(ctx, command[0], command[1:]...)
 	})
-	if len(command) != 2 || command[0] != "cat" || !errors.Is(err, exec.ErrNotFound) {
+	if !ReadsFile(command) || !errors.Is(err, exec.ErrNotFound) {
 		return output, err
 	}
-	file, err := os.Open(Resolver{Root: dir}.absolute(command[1]))
+	file, err := os.Open(Resolver{Root: dir}.absolute(command[1])) //nolint:forbidigo // After a secret command no result is kept.
 	if err != nil {
 		return nil, err
 	}

@@ -1,12 +1,16 @@
 package process
 
 import (
+	"bufio"
 	"cmp"
 	"errors"
+	"io"
 	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/mcpipe/mcpipe/internal/depend"
@@ -52,6 +56,26 @@ func lookAt(path string) (string, error) {
 		return "", &exec.Error{Name: path, Err: fs.ErrNotExist}
 	}
 	return "", &exec.Error{Name: path, Err: errors.New("a program's name must end in .exe, .cmd or the like on Windows")}
+}
+
+// Interpreter returns "node" for a script that begins with "#!/usr/bin/env node".
+func Interpreter(program string) string {
+	if info, err := depend.Stat(program); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	depend.Uncacheable() // to hash a whole program would cost more than it saves
+	file, err := os.Open(program)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	line, _ := bufio.NewReader(io.LimitReader(file, 256)).ReadString('\n') // what was read is enough
+	rest, found := strings.CutPrefix(line, "#!/usr/bin/env ")
+	words := slices.DeleteFunc(strings.Fields(rest), func(word string) bool { return word[0] == '-' })
+	if !found || len(words) == 0 {
+		return ""
+	}
+	return words[0]
 }
 
 // SameVariable reports whether two names mean one variable. Windows ignores their case.

@@ -173,6 +173,12 @@ func TestWhatTheClientReads(t *testing.T) {
 	}
 }
 
+func TestANoteOnTheClientIsPassedOn(t *testing.T) {
+	p := newProject(t, "server \"db\" { command = FAKE }\ntarget \"continue\" {}\n")
+	p.Run(0, "run")
+	testkit.Contains(t, p.Run(0, "doctor", "--no-start").Stdout, "not in its command line")
+}
+
 func TestOutputIsSafeToPaste(t *testing.T) {
 	const token = "Zq8xW2vN5mK1pL7r"
 	p := newProject(t, "server \"db\" {\ncommand = FAKE\nargs = [\"-needs\", \"NEVER\", \"-stderr\", \"saw $UNRELATED_TOKEN in $HOME/x\"]\n}\n"+

@@ -67,3 +67,37 @@ func TestAVariableThatDiffersIsNotCalledMissing(t *testing.T) {
 	p.Run(0, "run")
 	testkit.Contains(t, only(t, examine(t, p, 1), "start").Summary, "needs STAGE, which differs between this terminal and your login shell")
 }
+
+func TestAFailedFirstStartIsBlamedOnNoVariable(t *testing.T) {
+	const pipeline = "server \"db\" {\ncommand = \"/bin/sh\"\nargs = [\"-c\", \"test -e $HOME/fetched && exec $0; : > $HOME/fetched\", FAKE]\n}\ntarget \"codex\" {}\n"
+	p := newProject(t, pipeline, "UNRELATED=1")
+	p.Run(0, "run")
+	testkit.Contains(t, p.Run(0, "doctor", "--timeout=1m").Stdout, "did not work at its first start")
+}
+
+func TestNoLineIsOfferedThatCannotHelp(t *testing.T) {
+	const pipeline = "server \"native\" { command = \"runtime\" }\nserver \"db-script\" {\ncommand = \"db-script\"\nexclude_tools = [\"a\"]\n}\n" +
+		"target \"vscode\" { paths = \"absolute\" }\n"
+	p := newProject(t, pipeline, "SHELL=/bin/sh")
+	p.Write("~/tools/db-script", "#!/usr/bin/env runtime\n")
+	testkit.Must(t, os.Chmod(p.Path("~/tools/db-script"), 0o755))
+	testkit.Must(t, os.Symlink("/bin/sh", p.Path("~/tools/runtime")))
+	p.Env = append(p.Env, "PATH="+p.Path("~/tools"))
+	p.Run(0, "run")
+	findings := examine(t, p, 1, "--no-start")
+	if len(findings) != 2 {
+		t.Fatalf("got %+v", findings)
+	}
+	for _, f := range findings {
+		testkit.Equal(t, f.Fix, "")
+		testkit.Contains(t, f.Remedy, "tools to PATH")
+	}
+}
+
+func TestABridgeThatOnlyNpxFinds(t *testing.T) {
+	p := newProject(t, "server \"db\" {\ncommand = FAKE\ncwd = \".\"\n}\ntarget \"claude-code\" {}\n", "npm_execpath=npm-cli.js")
+	testkit.Install(t, testkit.Build(t, "./cmd/mcpipe"), p.Path("node_modules/.bin/mcpipe"))
+	p.Env = append(p.Env, "PATH="+p.Path("node_modules/.bin"))
+	testkit.Contains(t, p.Run(0, "run").Stderr, "mcpipe is not on PATH", "bridge { command")
+	testkit.Contains(t, only(t, examine(t, p, 1, "--no-start"), "bridge").Remedy, "bridge { command")
+}

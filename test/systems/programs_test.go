@@ -19,6 +19,10 @@ func TestAFileReferenceNeedsNoCat(t *testing.T) {
 	})
 	p.Env = append(p.Env, "PATH="+p.Home)
 	testkit.Contains(t, p.Run(0, "connect", "a").Stdout, `"from-the-file"`)
+
+	p.Write("pipeline.hcl", p.Read("pipeline.hcl")+"\ntarget \"factory\" { paths = \"absolute\" }")
+	p.Run(0, "run")
+	testkit.Contains(t, p.Run(0, "doctor", "--no-start").Stdout, "OK: a")
 }
 
 func TestAHeadersHelperGetsItsArgumentsWhole(t *testing.T) {

@@ -18,7 +18,8 @@ import (
 func checkTarget(_ context.Context, t *target) (findings []Finding) {
 	for _, part := range t.parts {
 		for _, d := range part.Diagnostics {
-			if d.Obstacle == "" && d.Severity != sdk.Note && t.concerns(d) {
+			matters := d.Severity != sdk.Note || d.Remedy != ""
+			if d.Obstacle == "" && matters && t.concerns(d) {
 				d.Remedy = cmp.Or(d.Remedy, "Run `mcpipe explain` with the server's name to see what this client gets.")
 				findings = append(findings, Finding{Diagnostic: d})
 			}

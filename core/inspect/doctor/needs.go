@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/mcpipe/mcpipe/core/launch"
 	"github.com/mcpipe/mcpipe/core/resolve"
+	"github.com/mcpipe/mcpipe/internal/process"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -39,6 +41,9 @@ func checkBridge(_ context.Context, t *target) (findings []Finding) {
 		if program := s.entry.Command.String(); s.bridged && launch.Lacks(t.variables, program) {
 			finding := t.notOnPath(s, program, "is reached through")
 			finding.Remedy += ` To do without PATH, set paths = "absolute" on the target.`
+			if _, err := exec.LookPath(program); err == nil && launch.Lacks(ourVariables(), program) {
+				finding.Remedy = launch.NpmRemedy
+			}
 			findings = append(findings, finding)
 		}
 	}
@@ -53,7 +58,7 @@ func checkPrograms(_ context.Context, t *target) (findings []Finding) {
 		hasOwnPath := s.Env["PATH"] != nil || len(s.EnvFile) > 0
 		if isLiteral && program != "" && !hasOwnPath && t.lacks(s, program) {
 			finding := t.notOnPath(s, program, "is started by")
-			if found, err := exec.LookPath(program); err == nil {
+			if found, err := exec.LookPath(program); err == nil && t.takesFullPath(s, found) {
 				finding.Remedy += " To do without PATH, add this line to your personal layer:"
 				finding.Fix = override(s.Name, "command", t.doctor.pathExpression(found))
 			}
@@ -61,7 +66,7 @@ func checkPrograms(_ context.Context, t *target) (findings []Finding) {
 		}
 		for _, part := range s.References() {
 			_, isStored := part.StoredSecret()
-			if s.bridged && part.Kind == sdk.PartSecretCommand && !isStored && t.lacks(s, part.Command[0]) {
+			if s.bridged && part.Kind == sdk.PartSecretCommand && !isStored && !resolve.ReadsFile(part.Command) && t.lacks(s, part.Command[0]) {
 				finding := t.notOnPath(s, part.Command[0], "gets a secret from")
 				finding.Remedy += " To do without PATH, give secret_command the program's full path."
 				findings = append(findings, finding)
@@ -71,10 +76,16 @@ func checkPrograms(_ context.Context, t *target) (findings []Finding) {
 	return findings
 }
 
+// takesFullPath reports whether a personal override with a program's path would reach the client, and be enough.
+func (t *target) takesFullPath(s *server, program string) bool {
+	interpreter := process.Interpreter(program)
+	return (s.bridged || t.Settings.Scope != sdk.ScopeProject) && (interpreter == "" || !t.lacks(s, interpreter))
+}
+
 func (t *target) notOnPath(s *server, program, relation string) Finding {
 	remedy := "Install it."
 	if found, err := exec.LookPath(program); err == nil {
-		remedy = launch.PathRemedy(t.from(), found)
+		remedy = cmp.Or(launch.PathRemedy(t.from(), found), "Install it where the client finds it.")
 	}
 	return newFinding(sdk.Error, s.Name, fmt.Sprintf("server %q %s %q, which is not on the PATH of %s", s.Name, relation, program, launch.Whose(t.from())), remedy)
 }

@@ -62,6 +62,12 @@ func (t *target) start(ctx context.Context, s *server) []Finding {
 	case isAsGood(there, here):
 		return nil
 	}
+	// A first start may have paid for a download. Any variable would then seem to mend it.
+	there = t.doctor.tryAnew(ctx, s, &s.environment, s.folder)
+	if isAsGood(there, here) {
+		return []Finding{newFinding(sdk.Note, s.Name, fmt.Sprintf("server %q did not work at its first start, and did at the next", s.Name),
+			"That is usual for a download. If it happens again, the server is unsteady.")}
+	}
 	return t.explain(ctx, s, here)
 }
 

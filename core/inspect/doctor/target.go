@@ -65,7 +65,7 @@ func (d *Doctor) targets(ctx context.Context) (targets []*target) {
 	return targets
 }
 
-func ourVariables() resolve.Variables { return resolve.ParseVariables(os.Environ()) }
+func ourVariables() resolve.Variables { return launch.TerminalVariables() }
 
 func (d *Doctor) examines(server string) bool {
 	return len(d.Servers) == 0 || slices.Contains(d.Servers, server)

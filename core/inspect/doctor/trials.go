@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -17,24 +18,34 @@ type trials struct{ results sync.Map }
 
 // try starts a server with these variables in this folder. With nil and "" it starts it as `mcpipe probe` does.
 func (d *Doctor) try(ctx context.Context, s *server, environment *resolve.Environment, folder string) probe.Result {
-	if environment != nil && maps.Equal(environment.Inherited, ourVariables()) && maps.Equal(environment.Referable, environment.Inherited) {
-		environment = nil
-	}
-	if folder == d.Planned.Config.Root {
-		folder = ""
-	}
-	key := fmt.Sprintf("%q %q %q %q", s.Name, s.part.Profile, folder, environment)
-	if known, found := d.trials.results.Load(key); found {
+	if known, found := d.trials.results.Load(d.trialKey(s, environment, folder)); found {
 		return known.(probe.Result)
 	}
+	return d.tryAnew(ctx, s, environment, folder)
+}
+
+// tryAnew is try, whatever an earlier start gave.
+func (d *Doctor) tryAnew(ctx context.Context, s *server, environment *resolve.Environment, folder string) probe.Result {
 	definition := s.Server
 	definition.Lazy = false // or its listings would be remembered
-	if folder != "" {
+	if folder != "" && folder != d.Planned.Config.Root {
 		definition.Cwd = sdk.Text(folder)
 	}
 	options := d.Probe
-	options.Environment = environment
+	options.Environment = unlessOurs(environment)
 	results, _ := d.Env.Probe(ctx, d.Planned.Loaded, []merge.Server{definition}, options) // the error is that of ctx
-	d.trials.results.Store(key, results[0])
+	d.trials.results.Store(d.trialKey(s, environment, folder), results[0])
 	return results[0]
+}
+
+func (d *Doctor) trialKey(s *server, environment *resolve.Environment, folder string) string {
+	return fmt.Sprintf("%q %q %q %q", s.Name, s.part.Profile, cmp.Or(folder, d.Planned.Config.Root), unlessOurs(environment))
+}
+
+// unlessOurs returns nil for an environment that is this process's own.
+func unlessOurs(environment *resolve.Environment) *resolve.Environment {
+	if environment != nil && maps.Equal(environment.Inherited, ourVariables()) && maps.Equal(environment.Referable, environment.Inherited) {
+		return nil
+	}
+	return environment
 }

@@ -1,10 +1,7 @@
 package emit
 
 import (
-	"bufio"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -111,27 +108,7 @@ func needsShellPath(command string) bool {
 		there, _ := process.LookPath(name, "", []string{desktopPath})
 		return name != "" && err == nil && (there == "" || safefile.Real(here) != safefile.Real(there))
 	}
-	return onlyHere(command) || filepath.IsAbs(command) && onlyHere(interpreterOf(command))
-}
-
-// interpreterOf returns "node" for a script that begins with "#!/usr/bin/env node".
-func interpreterOf(program string) string {
-	if info, err := depend.Stat(program); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	depend.Uncacheable()          // to hash a whole program would cost more than it saves
-	file, err := os.Open(program) //nolint:forbidigo // The result is not kept.
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	line, _ := bufio.NewReader(io.LimitReader(file, 256)).ReadString('\n') // what was read is enough
-	rest, found := strings.CutPrefix(line, "#!/usr/bin/env ")
-	words := slices.DeleteFunc(strings.Fields(rest), func(word string) bool { return word[0] == '-' })
-	if !found || len(words) == 0 {
-		return ""
-	}
-	return words[0]
+	return onlyHere(command) || filepath.IsAbs(command) && onlyHere(process.Interpreter(command))
 }
 
 // backslashesAfterFolders respells the path that follows a folder of this machine. What follows that path stays, as in "${home}/db:/data".
