@@ -115,11 +115,15 @@ func (r *Result) checkFilter(server sdk.Server) {
 	if repeated != "" {
 		r.warn(fmt.Sprintf("it lists the tool %q more than once", repeated))
 	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(server.Tools))) {
-		if listed[name] == 0 {
-			r.warn(fmt.Sprintf("tools names %q, which the server does not have", name))
+	warnOfUnknown := func(field string, names []string) {
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+			if listed[name] == 0 {
+				r.warn(fmt.Sprintf("%s names %q, which the server does not have", field, name))
+			}
 		}
 	}
+	warnOfUnknown("tools", server.Tools)
+	warnOfUnknown("exclude_tools", server.ExcludeTools)
 }
 
 // Mend returns one of the result's tools as strict clients accept it, with the fields for which they reject the original.
