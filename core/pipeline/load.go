@@ -22,6 +22,7 @@ import (
 	"github.com/mcpipe/mcpipe/core/pipeline/state"
 	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/core/secret/vault"
+	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -149,8 +150,8 @@ func (p *project) load(ctx context.Context) (*Loaded, error) {
 	// Merge, policy and the gate.
 	m := p.newMerger(sources)
 	views := m.views()
-	if m.definitions > maxServers {
-		return nil, fmt.Errorf("the pipeline has %d servers, over the limit of %d", m.definitions, maxServers)
+	if m.definitions > syntax.MaxServers {
+		return nil, fmt.Errorf("the pipeline has %d servers, over the limit of %d", m.definitions, syntax.MaxServers)
 	}
 
 	mine := views[p.layers.personalView(config.Target{}, p.profile.Name)]

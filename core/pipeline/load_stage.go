@@ -8,14 +8,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
+	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
-const (
-	maxServers = 100_000
-	// Each loader is a process, and a pipeline may name hundreds of Claude plugins.
-	maxLoadersAtOnce = 16
-)
+// Each loader is a process, and a pipeline may name hundreds of Claude plugins.
+const maxLoadersAtOnce = 16
 
 // reply is what a source's loader returned.
 type reply struct {
@@ -63,8 +61,8 @@ func (p *project) ask(ctx context.Context, source config.Source, past history) r
 	if err != nil {
 		result.Diagnostics = append(result.Diagnostics, sdk.Failure(err))
 	}
-	if len(result.Servers) > maxServers {
-		result.Diagnostics = append(result.Diagnostics, sdk.Failure(fmt.Errorf("the source has more than the limit of %d servers", maxServers)))
+	if len(result.Servers) > syntax.MaxServers {
+		result.Diagnostics = append(result.Diagnostics, sdk.Failure(fmt.Errorf("the source has more than the limit of %d servers", syntax.MaxServers)))
 	}
 	answer.LoadResult = result
 	return answer

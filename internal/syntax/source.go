@@ -24,6 +24,9 @@ const (
 	MaxValues = 2_000_000
 )
 
+// MaxServers is the most that one source, or a whole pipeline, may have.
+const MaxServers = 100_000
+
 const (
 	utf8Mark   = "\xef\xbb\xbf"
 	saveAsUTF8 = "Save the file as UTF-8."

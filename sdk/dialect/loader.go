@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/document"
 )
@@ -89,6 +90,10 @@ func (c *codec) readServers(root *document.Node) (servers []sdk.Server, diagnost
 			c.rootName()+" does not map names to servers", "Make it an object with a key for each server.")}
 	}
 	entries := c.entries(root)
+	if len(entries) > syntax.MaxServers { // The core would refuse them, but only after they had filled the memory.
+		return nil, sdk.Diagnostics{c.diagnostic(sdk.Error, root.Line,
+			fmt.Sprintf("%s has more than the limit of %d servers", c.rootName(), syntax.MaxServers), "Remove those that you do not use.")}
+	}
 	last := lastByName(entries)
 	for _, entry := range entries {
 		if winner := last[entry.Key]; winner.Value != entry.Value && entry.Key != "" {
