@@ -164,9 +164,11 @@ func TestAResultThatInvolvesASecretIsNotRemembered(t *testing.T) {
 
 func TestAFolderThatCouldNotBeMadeIsTriedAgain(t *testing.T) {
 	t.Parallel()
-	p := coreProject(t)
-	p.Write("~/a file", "")
-	p.Env = append(p.Env, "XDG_DATA_HOME="+p.Path("~/a file"))
+	p := newProject(t, `source "claude-plugin" { path = "plugin" }`+"\ntarget \"vscode\" {}", map[string]string{
+		"plugin/.claude-plugin/plugin.json": `{"name": "review"}`,
+		"plugin/.mcp.json":                  servers(`"review": {"command": "mcpipe", "args": ["${CLAUDE_PLUGIN_DATA}"]}`),
+		"~/.claude/plugins/data":            "a file is in the way",
+	})
 	testkit.Contains(t, p.Run(0, "run").Stderr, "cannot make the plugin's data folder")
 	if settle(t, p, "run") {
 		t.Error("the failure was remembered")

@@ -146,7 +146,7 @@ func (f *File) read() error {
 		return err
 	case !info.Mode().IsRegular():
 		return sdk.Diagnostic{Summary: "this is not a regular file", Remedy: "Move it away, or give the target another path."}
-	case info.Size() > syntax.MaxSize && !f.IsLock:
+	case info.Size() > syntax.MaxSize && !f.IsLock: //nolint:forbidigo // Details records it.
 		return fmt.Errorf("the file is over the limit of %d MiB", syntax.MaxSize>>20)
 	}
 	f.mode = safefile.Perm(f.realPath, info)

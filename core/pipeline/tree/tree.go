@@ -85,7 +85,7 @@ type Budget struct {
 func (b *Budget) Spend(info fs.FileInfo) error {
 	b.files++
 	if info.Mode().IsRegular() {
-		b.bytes += info.Size()
+		b.bytes += info.Size() //nolint:forbidigo // Callers get it from depend.Details.
 	}
 	switch {
 	case b.files > maxFiles:

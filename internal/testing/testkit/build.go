@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/gofrs/flock"
+
+	"github.com/mcpipe/mcpipe/internal/depend"
 )
 
 // Root is the top folder of the checkout.
@@ -57,12 +59,17 @@ func build(pkg string) (string, error) {
 	if runtime.GOOS == "windows" {
 		program += ".exe"
 	}
-	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", program, pkg)
+	// go build gives even an unchanged program a new time. mcpipe, running in another test, would then drop its cache.
+	linked := filepath.Join(dir, "linked", filepath.Base(program))
+	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", linked, pkg)
 	cmd.Dir, cmd.Env = Root(), startEnv
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building %s: %w\n%s", pkg, err, output)
 	}
-	return program, nil
+	if depend.ContentState(linked) == depend.ContentState(program) {
+		return program, nil
+	}
+	return program, os.Rename(linked, program)
 }
 
 // startEnv still leads to Go's caches after a test has moved HOME.
