@@ -12,8 +12,7 @@ before:
 builds:
   - main: ./cmd/mcpipe
     env: [CGO_ENABLED=0]
-    goos: [linux, darwin, windows]
-    goarch: [amd64, arm64]
+    targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64, windows_arm64]
     flags: [-trimpath, -buildvcs=true] # The version comes from git, whatever GOFLAGS says.
     ldflags: ["-s -w"]
     mod_timestamp: "{{ .CommitTimestamp }}"

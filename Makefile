@@ -21,11 +21,12 @@ test:
 	go test ./...
 
 # GOFLAGS also reaches the program that the end-to-end tests build, which otherwise sleeps for a second at each exit.
-RACE := GORACE=atexit_sleep_ms=0 GOFLAGS="$$(go env GOFLAGS) -race" go test -short -timeout 30m -skip Corpus
+RACE := CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 GOFLAGS="$$(go env GOFLAGS) -race" go test -short -timeout 30m -skip Corpus
 
-# The parsers and editors start no goroutine. Every run starts the same ones, so a sample of test/pipeline reaches them.
+# These are the packages whose tests share data between goroutines. Every run starts the same ones, so a sample of test/pipeline reaches them.
 race:
-	$(RACE) $$(go list ./core/... ./internal/... | grep -Ev '/(edit|syntax|authoring)(/|$$)') ./sdk ./test/gateway ./test/probe ./test/ui
+	$(RACE) ./core/builtin/... ./core/host ./core/inspect/stats ./core/mcp/... ./core/pipeline ./core/pipeline/state ./core/secret \
+		./internal/process ./internal/watch ./sdk ./test/gateway ./test/ui
 	$(RACE) -run 'Failed|AtOnce|Baseline|Teammate|Undo|Gateway' ./test/pipeline
 
 # Not part of CI, whose results must be repeatable.
@@ -50,9 +51,15 @@ compat:
 	MCPIPE_RELEASE=$(LAST_RELEASE) $(EXTERNAL) ./test/compat
 
 # Everything that a release holds, for six platforms, in dist/ and bin/release/npm/. It publishes nothing.
+# With QUICK=1 it is one platform of each system, and without -trimpath, so that Go reuses what it compiled for the tests.
+QUICK_TARGETS = linux_$(shell go env GOARCH), darwin_arm64, windows_amd64
 cross:
 	goreleaser check
+ifdef QUICK
+	sed -e 's/targets: .*/targets: [$(QUICK_TARGETS)]/' -e 's/-trimpath, //' .goreleaser.yaml | goreleaser release --snapshot --clean --config -
+else
 	goreleaser release --snapshot --clean
+endif
 
 %/node_modules: %/package-lock.json
 	cd $* && npm ci --ignore-scripts && touch node_modules

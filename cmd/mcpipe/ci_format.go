@@ -1,23 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"io"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpipe/mcpipe/core/app"
-	"github.com/mcpipe/mcpipe/core/inspect/audit"
-	"github.com/mcpipe/mcpipe/core/pipeline/config"
-	"github.com/mcpipe/mcpipe/core/pipeline/policy"
 	"github.com/mcpipe/mcpipe/internal/annotate"
-	"github.com/mcpipe/mcpipe/internal/gitrepo"
 	"github.com/mcpipe/mcpipe/internal/printable"
-	"github.com/mcpipe/mcpipe/sdk"
 )
 
 const (

@@ -54,18 +54,28 @@ func TestReleaseCoversEveryPlatform(t *testing.T) {
 		testkit.Contains(t, strings.ReplaceAll(manifest, "#{version}", r.Version), filepath.Base(path), checksum(t, path))
 	}
 	wantListed(sums, r.tarball("mcpipe"))
-	for arch, cpu := range map[string]string{"amd64": "x64", "arm64": "arm64"} {
+	both := []string{"amd64", "arm64"}
+	linux, darwin, windows := both, both, both
+	if os.Getenv("QUICK") != "" { // see the Makefile
+		linux, darwin, windows = []string{runtime.GOARCH}, []string{"arm64"}, []string{"amd64"}
+	}
+	cpu := map[string]string{"amd64": "x64", "arm64": "arm64"}
+	for _, arch := range linux {
 		for _, extension := range []string{"tar.gz", "deb", "rpm", "apk"} {
 			wantListed(sums, r.file("linux", arch, extension))
 		}
-		for _, system := range []string{"linux", "darwin", "win32"} {
-			wantListed(sums, r.tarball(system+"-"+cpu))
-		}
+		wantListed(sums, r.tarball("linux-"+cpu[arch]))
+	}
+	for _, arch := range darwin {
 		wantListed(sums, r.file("darwin", arch, "tar.gz"))
 		wantListed(cask, r.file("darwin", arch, "tar.gz"))
+		wantListed(sums, r.tarball("darwin-"+cpu[arch]))
+	}
+	for _, arch := range windows {
 		wantListed(sums, r.file("windows", arch, "zip"))
 		wantListed(scoop, r.file("windows", arch, "zip"))
-		testkit.Contains(t, testkit.Exec(t, "", "tar", "-tzf", r.tarball("win32-"+cpu)), "package/mcpipe.exe\n")
+		wantListed(sums, r.tarball("win32-"+cpu[arch]))
+		testkit.Contains(t, testkit.Exec(t, "", "tar", "-tzf", r.tarball("win32-"+cpu[arch])), "package/mcpipe.exe\n")
 	}
 }
 
