@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -13,10 +12,10 @@ import (
 	"github.com/mcpipe/mcpipe/core/app"
 	"github.com/mcpipe/mcpipe/core/host"
 	"github.com/mcpipe/mcpipe/core/mcp/holder"
+	_ "github.com/mcpipe/mcpipe/internal/lazygc"
 )
 
 func main() {
-	debug.SetGCPercent(200) // a bridge, or a check of an ordinary project, then needs no garbage collection
 	if host.ServeBuiltin(os.Args[1:], builtinPlugins) {
 		return
 	}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpipe/mcpipe/sdk"
 )
@@ -28,7 +29,7 @@ func (p pkg) launch(b *builder, mirrorFlag string) {
 		}
 	}
 	spec := p.spec()
-	if extras := pythonExtras.FindString(line.named); extras != "" {
+	if extras := pythonExtras().FindString(line.named); extras != "" {
 		spec = strings.Replace(spec, p.identifier, p.bareName(p.identifier)+extras, 1)
 	}
 	rest := slices.Concat(line.trailing, line.args)
@@ -50,7 +51,7 @@ func (p pkg) launch(b *builder, mirrorFlag string) {
 	b.Server.Args = slices.Concat(flags, mirror, program, b.behindPackage(command, line))
 }
 
-var pythonExtras = regexp.MustCompile(`\[[\w,.-]+\]`)
+var pythonExtras = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[[\w,.-]+\]`) })
 
 // runsModule reports whether the arguments are those of `python -m MODULE`.
 func (p pkg) runsModule(line commandLine) bool {
@@ -104,7 +105,7 @@ func (p pkg) docker(b *builder) {
 	args := Words("run", "-i", "--rm")
 	for _, f := range line.flags {
 		name, template, assigns := strings.Cut(f.text(), "=")
-		isVariable := f.named && (f.name == "-e" || f.name == "--env") && variableName.MatchString(name)
+		isVariable := f.named && (f.name == "-e" || f.name == "--env") && variableName().MatchString(name)
 		switch {
 		case isVariable && !assigns:
 			if _, set := b.Server.Env[name]; !set && !slices.Contains(b.Server.Forward, name) {
@@ -132,4 +133,4 @@ func (p pkg) docker(b *builder) {
 	b.Server.Args = slices.Concat(args, Words(p.spec()), b.behindPackage(command, line))
 }
 
-var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var variableName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_]\w*$`) })

@@ -23,7 +23,7 @@ func (e listensError) Error() string {
 func (e listensError) remedy() string {
 	b := &builder{Plan: Plan{Server: sdk.Server{Origin: sdk.Origin{Details: map[string]string{}}}}}
 	e.buildCommand(b)
-	address := urlSlot.ReplaceAllStringFunc(e.url, func(slot string) string {
+	address := urlSlot().ReplaceAllStringFunc(e.url, func(slot string) string {
 		at := slices.IndexFunc(b.Settings, func(s Setting) bool { return s.ID == strings.Trim(slot, "{-}") && s.Default != nil })
 		if at < 0 {
 			return slot

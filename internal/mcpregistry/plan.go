@@ -125,7 +125,7 @@ func (r remote) build(b *builder) error {
 	if r.url.value == nil {
 		return errors.New("its remote has no URL")
 	}
-	b.Server.URL, _ = b.value(declareSlots(r.url, urlSlot, field{}), "url", nil)
+	b.Server.URL, _ = b.value(declareSlots(r.url, urlSlot(), field{}), "url", nil)
 	b.Server.Headers = map[string]sdk.Value{}
 	for _, header := range r.headers {
 		if value, ok := b.value(declareHeaderSlots(header), header.name, nil); ok {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"runtime"
+	"sync"
 
 	"github.com/mcpipe/mcpipe/internal/runner"
 )
@@ -53,8 +54,8 @@ func (p pkg) command(b *builder) string {
 }
 
 // platformHint is how publishers tell apart the bundles of one entry.
-var platformHint = regexp.MustCompile(`^(darwin|linux|windows)-(amd64|arm64)$`)
+var platformHint = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(darwin|linux|windows)-(amd64|arm64)$`) })
 
 func (p pkg) isForOtherPlatform() bool {
-	return platformHint.MatchString(p.runtimeHint) && p.runtimeHint != runtime.GOOS+"-"+runtime.GOARCH
+	return platformHint().MatchString(p.runtimeHint) && p.runtimeHint != runtime.GOOS+"-"+runtime.GOARCH
 }
