@@ -3,7 +3,6 @@ package host
 import (
 	"os"
 	"runtime/debug"
-	"strings"
 
 	pluginv1 "github.com/mcpipe/mcpipe/proto/mcpipe/plugin/v1"
 	"github.com/mcpipe/mcpipe/sdk"
@@ -15,14 +14,11 @@ const builtinCommand = "__plugin"
 // builtinGCPercent lets a built-in finish a run of ordinary size with no garbage collection.
 const builtinGCPercent = 800
 
-// quickStartEnv starts a built-in without a garbage collection or idle threads, which saves a quarter of the time.
-func quickStartEnv() []string { return []string{"GOGC=off", "GOMAXPROCS=1"} }
+// quickStartEnv starts a built-in without idle threads.
+func quickStartEnv() []string { return []string{"GOMAXPROCS=1"} }
 
 func endQuickStart() {
-	for _, pair := range quickStartEnv() {
-		name, _, _ := strings.Cut(pair, "=")
-		_ = os.Unsetenv(name) // The plugin's children must not inherit it.
-	}
+	_ = os.Unsetenv("GOMAXPROCS") // The plugin's children must not inherit it.
 	debug.SetGCPercent(builtinGCPercent)
 }
 

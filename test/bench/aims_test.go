@@ -122,6 +122,14 @@ func (w writer) again(b *testing.B) side {
 	return repeated(w.name, p, w.command...)
 }
 
+// againWithToken is again for a project whose run checks a token, and so remembers only the plugins' replies.
+func (w writer) againWithToken(b *testing.B) side {
+	p, _ := w.write(b)
+	p.Write("pipeline.hcl", p.Read("pipeline.hcl")+"\nserver \"db\" {\ncommand = \"npx\"\nenv = { API_TOKEN = env.API_TOKEN }\n}\n")
+	p.Env = append(p.Env, "API_TOKEN=Zq8xW2vN5mK1pL7r")
+	return repeated(w.name, p, w.command...)
+}
+
 // firstAnswer times a bridge from its start to the answer to initialize, which comes from a server on loopback.
 func firstAnswer(b *testing.B, ten writer) side {
 	address := mcptest.OfficialAt(b, sdk.HTTP, "2025-06-18").URL.String()
@@ -189,4 +197,5 @@ func BenchmarkAims(b *testing.B) {
 	compare(b, "unchanged-10", 0, ten.again(b), agentsyncWriter(10).again(b))
 	compare(b, "first-write-1000", 0, thousand.first(), agentsyncWriter(1000).first())
 	compare(b, "unchanged-1000", 1/1.5, thousand.again(b), agentsyncWriter(1000).again(b))
+	compare(b, "unchanged-1000-with-a-token", 0, thousand.againWithToken(b), agentsyncWriter(1000).again(b))
 }
