@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 
 	pluginv1 "github.com/mcpipe/mcpipe/proto/mcpipe/plugin/v1"
 )
@@ -104,8 +103,16 @@ func EvalSymlinks(path string) (string, error) {
 }
 
 // Unchanged reports whether all the files are still as they were seen.
-func Unchanged(dependencies *pluginv1.Dependencies) bool {
-	return !slices.ContainsFunc(dependencies.GetFiles(), func(file *pluginv1.FileDependency) bool { return !holds(file) })
+func Unchanged(dependencies *pluginv1.Dependencies) bool { return Changed(dependencies) == nil }
+
+// Changed returns the first file that is not as it was seen, or nil.
+func Changed(dependencies *pluginv1.Dependencies) *pluginv1.FileDependency {
+	for _, file := range dependencies.GetFiles() {
+		if !holds(file) {
+			return file
+		}
+	}
+	return nil
 }
 
 // holds is false for an aspect from a later protocol.
@@ -127,6 +134,8 @@ func holds(file *pluginv1.FileDependency) bool {
 		now = detailsState(os.Lstat(path))
 	case linkTarget:
 		now = stateOr(os.Readlink(path))
+	case spelling:
+		now = nameOnDisk(path)
 	case program:
 		return stateOr(exec.LookPath(path)) == file.GetState()
 	default:

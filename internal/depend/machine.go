@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"strings"
 )
 
 // This file has the reads that only the core makes. The plugin protocol does not name their aspects.
@@ -12,6 +14,7 @@ const (
 	details    = "details"
 	linkTarget = "link-target"
 	program    = "program"
+	spelling   = "spelling"
 )
 
 // Getenv is [os.Getenv].
@@ -45,6 +48,24 @@ func Readlink(path string) (string, error) {
 	target, err := os.Readlink(path)
 	onFile(path, linkTarget, func() string { return stateOr(target, err) })
 	return target, err
+}
+
+// NameOnDisk is a path's last name, in the case that its folder lists it in. The folder's other entries may change.
+func NameOnDisk(path string) string {
+	name := nameOnDisk(path)
+	onFile(path, spelling, func() string { return name })
+	return name
+}
+
+func nameOnDisk(path string) string {
+	name := filepath.Base(path)
+	entries, _ := os.ReadDir(filepath.Dir(path)) // in a folder that cannot be listed, the name stays as it was typed
+	for _, entry := range entries {
+		if strings.EqualFold(entry.Name(), name) {
+			return entry.Name()
+		}
+	}
+	return name
 }
 
 // LookPath is [exec.LookPath]. The search is repeated, so another PATH that finds the same program is no change.

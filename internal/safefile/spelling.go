@@ -18,13 +18,7 @@ func Spelled(path string) string {
 	if !ignoresCase(dir, name) {
 		return filepath.Join(dir, name)
 	}
-	entries, _ := depend.ReadDir(dir) // in a folder that cannot be listed, the name stays as it was typed
-	for _, entry := range entries {
-		if strings.EqualFold(entry.Name(), name) {
-			return filepath.Join(dir, entry.Name())
-		}
-	}
-	return filepath.Join(dir, name)
+	return filepath.Join(dir, depend.NameOnDisk(filepath.Join(dir, name)))
 }
 
 func ignoresCase(dir, name string) bool {

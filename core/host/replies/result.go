@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/gob"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -55,8 +54,8 @@ func (r Result[T]) Get() (value T, ok bool) {
 // Put keeps a result, in place of any earlier one.
 func (r Result[T]) Put(value T, dependencies *pluginv1.Dependencies) error {
 	// A hit skips the command's writes too, so it must have made none.
-	if !depend.Unchanged(dependencies) {
-		return errors.New("a file that it read has changed")
+	if file := depend.Changed(dependencies); file != nil {
+		return fmt.Errorf("%s changed meanwhile (%s)", file.GetPath(), file.GetAspect())
 	}
 	encoded, err := proto.Marshal(dependencies)
 	if err != nil {
