@@ -48,8 +48,8 @@ func TestSwitchingForTheTeam(t *testing.T) {
 func TestAMisspeltToolIsLeftToTheProbe(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, files{"pipeline.hcl": `server "hello" { builtin = "example" }` + "\ntarget \"cursor\" {}\n"})
-	testkit.Contains(t, p.run(0, "disable", "hello", "--tool", "curent_time"), "`mcpipe probe hello` warns")
-	testkit.Contains(t, p.run(0, "probe", "hello"), "curent_time")
+	testkit.Contains(t, p.run(0, "disable", "hello", "--tool", "time_now"), "`mcpipe probe hello` warns")
+	testkit.Contains(t, p.run(0, "probe", "hello"), "time_now")
 }
 
 func TestSwitchingForOneself(t *testing.T) {
