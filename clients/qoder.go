@@ -1,10 +1,8 @@
 package clients
 
 import (
-	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/mcpipe/mcpipe/sdk"
 	"github.com/mcpipe/mcpipe/sdk/dialect"
@@ -18,7 +16,10 @@ func qoder() dialect.Dialect {
 		Root:       []string{"mcpServers"},
 		Skills:     skillsIn(".qoder/skills", "~/.qoder/skills"),
 		Transports: map[sdk.Transport]dialect.Form{sdk.Stdio: {}, sdk.HTTP: {Type: "http"}, sdk.SSE: {Type: "sse"}},
-		Launch:     sdk.Launch{Withholds: withheldByGemini, Folder: sdk.InProjectFolder},
+		Launch: sdk.Launch{
+			Withholds: withheldByGemini, Folder: sdk.InProjectFolder,
+			Approval: "Start `qodercli` here, and approve each server that it asks about.",
+		},
 		Keys: dialect.Keys{
 			Type: "type", Command: "command", Args: "args", Env: "env", Cwd: "cwd", Headers: "headers", Disabled: "disabled",
 			Tools: "includeTools", ExcludeTools: "excludeTools",
@@ -26,30 +27,7 @@ func qoder() dialect.Dialect {
 		Syntax: dialect.Syntax{Variable: "${NAME}", Bare: true, Defaults: dialect.DefaultIfUnset},
 		// It reads a project's file only when it is started in the project's own folder.
 		CwdFromRoot: true,
-		Hooks:       dialect.Hooks{Check: checkQoder},
 	}
-}
-
-// checkQoder follows Qoder's source for an interactive session. `qodercli mcp list` starts a server without approval.
-func checkQoder(config dialect.Config, entries []sdk.Entry) sdk.Diagnostics {
-	if !inProject(config) {
-		return nil
-	}
-	settings := peek(filepath.Join(config.Settings.Home, ".qoder", "settings.json"), "mcp")
-	isHeld := func(entry sdk.Entry) bool {
-		isIn := func(list string) bool {
-			return slices.ContainsFunc(settings.Get(list).Strings(), func(name string) bool { return strings.EqualFold(name, entry.Key.Name) })
-		}
-		return isIn("disabledProjectMcpServers") || !settings.Get("enableAllProjectMcpServers").Bool() && !isIn("enabledProjectMcpServers")
-	}
-	if !slices.ContainsFunc(entries, isHeld) {
-		return nil
-	}
-	return sdk.Diagnostics{{
-		Severity: sdk.Note, File: config.Path, Obstacle: sdk.ObstacleTrust,
-		Summary: "Qoder CLI starts a project's server only once you approve it",
-		Remedy:  "Start `qodercli` here and answer its question.",
-	}}
 }
 
 // suitQoder adjusts an entry of .mcp.json, which in Qoder beats the entry of its own file.

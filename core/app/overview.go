@@ -186,7 +186,7 @@ func (c *column) refusalsOf(entry sdk.Server) (reasons []string) {
 	if violation := c.result.EntryViolation(entry); violation != nil {
 		reasons = append(reasons, violation.Summary)
 	}
-	for _, warning := range c.dropped {
+	for _, warning := range c.droppedForeign {
 		if warning.Server == entry.Name {
 			reasons = append(reasons, warning.Summary)
 		}

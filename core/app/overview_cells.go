@@ -50,6 +50,8 @@ type column struct {
 	drift map[string]Cell
 	// dropped says what this machine's managed lists keep from running. One that names no server is about all that are bridged.
 	dropped sdk.Diagnostics
+	// droppedForeign is the same for the entries that are not mcpipe's.
+	droppedForeign sdk.Diagnostics
 	// whole, if it has a state, is what holds for every server that the client should get.
 	whole Cell
 }
@@ -65,7 +67,8 @@ func columnsOf(ctx context.Context, env Env, result *pipeline.Result) (columns [
 		}
 		last := columns[len(columns)-1]
 		last.targets = append(last.targets, target)
-		last.dropped = slices.Concat(last.dropped, result.Dropped(ctx, env, target), foreignDrops[target])
+		last.dropped = append(last.dropped, result.Dropped(ctx, env, target)...)
+		last.droppedForeign = append(last.droppedForeign, foreignDrops[target]...)
 	}
 	for _, c := range columns {
 		for _, server := range result.ServersFor(c.targets[0].Target) {

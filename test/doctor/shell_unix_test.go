@@ -69,10 +69,13 @@ func TestAVariableThatDiffersIsNotCalledMissing(t *testing.T) {
 }
 
 func TestAFailedFirstStartIsBlamedOnNoVariable(t *testing.T) {
-	const pipeline = "server \"db\" {\ncommand = \"/bin/sh\"\nargs = [\"-c\", \"test -e $HOME/fetched && exec $0; : > $HOME/fetched\", FAKE]\n}\ntarget \"codex\" {}\n"
-	p := newProject(t, pipeline, "UNRELATED=1")
+	const pipeline = "server \"db\" {\ncommand = \"/bin/sh\"\nargs = [\"-c\", \"test -e $HOME/fetched && exec $0; : > $HOME/fetched\", FAKE]\n}\n"
+	p := newProject(t, pipeline+"target \"codex\" {}\ntarget \"claude-code\" {}\n", "UNRELATED=1")
 	p.Run(0, "run")
-	testkit.Contains(t, p.Run(0, "doctor", "--timeout=1m").Stdout, "did not work at its first start")
+	for _, target := range []string{"codex", "claude-code"} {
+		testkit.Contains(t, p.Run(0, "doctor", "--timeout=1m", "--target", target).Stdout, "did not work at its first start")
+		testkit.Must(t, os.Remove(p.Path("~/fetched")))
+	}
 }
 
 func TestNoLineIsOfferedThatCannotHelp(t *testing.T) {
@@ -100,4 +103,10 @@ func TestABridgeThatOnlyNpxFinds(t *testing.T) {
 	p.Env = append(p.Env, "PATH="+p.Path("node_modules/.bin"))
 	testkit.Contains(t, p.Run(0, "run").Stderr, "mcpipe is not on PATH", "bridge { command")
 	testkit.Contains(t, only(t, examine(t, p, 1, "--no-start"), "bridge").Remedy, "bridge { command")
+
+	// Behind npx, a server may be one of the project's npm programs.
+	testkit.Install(t, testkit.Build(t, "./internal/testing/mcptest/fakeserver"), p.Path("node_modules/.bin/db-mcp"))
+	testkit.Install(t, testkit.Build(t, "./cmd/mcpipe"), p.Path("~/tools/npx"))
+	p.Env = append(p.Env, "PATH="+p.Path("node_modules/.bin")+":"+p.Path("~/tools"))
+	mend(t, p, finding{Fix: `bridge { command = ["npx", "--no-install", "@mcpipe/mcpipe"] }` + "\n" + `override "db" { command = "db-mcp" }`})
 }

@@ -133,7 +133,7 @@ func (t *target) unsetVariable(s *server, name string) Finding {
 
 // lacks reports whether a program is not found by what starts it: the client, or the server's bridge.
 func (t *target) lacks(s *server, program string) bool {
-	if s.asksShell() {
+	if s.asksShell() || s.isBehindNpx() {
 		return launch.Lacks(s.environment.Inherited, program)
 	}
 	return launch.Lacks(t.variables, program)

@@ -54,6 +54,9 @@ func (t *target) start(ctx context.Context, s *server) []Finding {
 		return []Finding{finding}
 	}
 	here := t.doctor.try(ctx, s, nil, "")
+	if here.Status != probe.OK && t.doctor.trialKey(s, nil, "") == t.doctor.trialKey(s, &s.environment, s.folder) {
+		here = t.doctor.tryAgain(ctx, s, nil, "") // so far there was only one start
+	}
 	switch {
 	case here.Status != probe.OK && there.Status != probe.OK:
 		finding := failed(s, there.Failure, "fails in any client")
@@ -63,7 +66,7 @@ func (t *target) start(ctx context.Context, s *server) []Finding {
 		return nil
 	}
 	// A first start may have paid for a download. Any variable would then seem to mend it.
-	there = t.doctor.tryAnew(ctx, s, &s.environment, s.folder)
+	there = t.doctor.tryAgain(ctx, s, &s.environment, s.folder)
 	if isAsGood(there, here) {
 		return []Finding{newFinding(sdk.Note, s.Name, fmt.Sprintf("server %q did not work at its first start, and did at the next", s.Name),
 			"That is usual for a download. If it happens again, the server is unsteady.")}

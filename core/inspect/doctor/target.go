@@ -93,6 +93,10 @@ func (t *target) findServers(ctx context.Context) {
 			shell, _ := t.doctor.machine.Variables(ctx, sdk.FromLoginShell) // the bridge goes on without it too
 			s.environment.Inherited["PATH"] = launch.WithShellPath(shell, s.environment.Inherited["PATH"])
 		}
+		if s.isBehindNpx() {
+			installed := filepath.Join(t.doctor.Planned.Config.Root, "node_modules", ".bin")
+			s.environment.Inherited["PATH"] = installed + string(filepath.ListSeparator) + s.environment.Inherited["PATH"]
+		}
 		s.folder = t.folderOf(s)
 		t.servers = append(t.servers, s)
 	}
@@ -102,6 +106,9 @@ func (t *target) findServers(ctx context.Context) {
 func (s *server) asksShell() bool {
 	return s.bridged && s.entry.Env[process.PathVariable].String() == process.FromShell
 }
+
+// isBehindNpx reports whether the server's bridge gets the project's npm programs on its PATH.
+func (s *server) isBehindNpx() bool { return s.bridged && s.entry.Command.String() == "npx" }
 
 // entryOf returns the name under which a target's emitter knows a server.
 func entryOf(part *emit.Target, server string) string {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"sync"
 
 	"github.com/mcpipe/mcpipe/core/mcp/probe"
@@ -14,18 +15,17 @@ import (
 )
 
 // trials maps all that goes into a start to its [probe.Result]. Most clients start a server alike, so it is started once for them.
-type trials struct{ results sync.Map }
+type trials struct {
+	results sync.Map
+	// repeated holds the keys of the starts that had their second chance.
+	repeated sync.Map
+}
 
 // try starts a server with these variables in this folder. With nil and "" it starts it as `mcpipe probe` does.
 func (d *Doctor) try(ctx context.Context, s *server, environment *resolve.Environment, folder string) probe.Result {
 	if known, found := d.trials.results.Load(d.trialKey(s, environment, folder)); found {
 		return known.(probe.Result)
 	}
-	return d.tryAnew(ctx, s, environment, folder)
-}
-
-// tryAnew is try, whatever an earlier start gave.
-func (d *Doctor) tryAnew(ctx context.Context, s *server, environment *resolve.Environment, folder string) probe.Result {
 	definition := s.Server
 	definition.Lazy = false // or its listings would be remembered
 	if folder != "" && folder != d.Planned.Config.Root {
@@ -38,13 +38,23 @@ func (d *Doctor) tryAnew(ctx context.Context, s *server, environment *resolve.En
 	return results[0]
 }
 
+// tryAgain is try, but forgets the first result of such a start.
+func (d *Doctor) tryAgain(ctx context.Context, s *server, environment *resolve.Environment, folder string) probe.Result {
+	key := d.trialKey(s, environment, folder)
+	if _, repeated := d.trials.repeated.LoadOrStore(key, true); !repeated {
+		d.trials.results.Delete(key)
+	}
+	return d.try(ctx, s, environment, folder)
+}
+
 func (d *Doctor) trialKey(s *server, environment *resolve.Environment, folder string) string {
 	return fmt.Sprintf("%q %q %q %q", s.Name, s.part.Profile, cmp.Or(folder, d.Planned.Config.Root), unlessOurs(environment))
 }
 
 // unlessOurs returns nil for an environment that is this process's own.
 func unlessOurs(environment *resolve.Environment) *resolve.Environment {
-	if environment != nil && maps.Equal(environment.Inherited, ourVariables()) && maps.Equal(environment.Referable, environment.Inherited) {
+	own := resolve.ParseVariables(os.Environ())
+	if environment != nil && maps.Equal(environment.Inherited, own) && maps.Equal(environment.Referable, own) {
 		return nil
 	}
 	return environment
