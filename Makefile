@@ -4,6 +4,7 @@
 LAST_RELEASE := 3d894e5a473496085aadab357c8f62992cc0bdb9
 FUZZTIME ?= 30s
 KILLS ?= 500
+TEAMS ?= 4
 
 EXTERNAL := go test -count=1 -timeout 30m -tags external
 OFFLINE := scripts/loopback-only.sh
@@ -51,12 +52,11 @@ compat:
 	MCPIPE_RELEASE=$(LAST_RELEASE) $(EXTERNAL) ./test/compat
 
 # Everything that a release holds, for six platforms, in dist/ and bin/release/npm/. It publishes nothing.
-# With QUICK=1 it is one platform of each system, and without -trimpath, so that Go reuses what it compiled for the tests.
-QUICK_TARGETS = linux_$(shell go env GOARCH), darwin_arm64, windows_amd64
+# With QUICK=1 it is the two platforms that the tests run on, and without -trimpath, so that Go reuses what it compiled for them.
 cross:
 	goreleaser check
 ifdef QUICK
-	sed -e 's/targets: .*/targets: [$(QUICK_TARGETS)]/' -e 's/-trimpath, //' .goreleaser.yaml | goreleaser release --snapshot --clean --config -
+	sed -e 's/targets: .*/targets: [linux_$(shell go env GOARCH), windows_amd64]/' -e 's/-trimpath, //' .goreleaser.yaml | goreleaser release --snapshot --clean --config -
 else
 	goreleaser release --snapshot --clean
 endif
@@ -68,7 +68,7 @@ endif
 npm-packages: $(patsubst %/package-lock.json,%/node_modules,$(filter-out test/bench/%,$(shell git ls-files '*/package-lock.json')))
 
 test-faults:
-	MCPIPE_KILLS=$(KILLS) MCPIPE_TEAMS=4 $(EXTERNAL) -v -run 'KilledAtRandom|DiskFaults|Limits|TeamAtRandom' ./test/pipeline
+	MCPIPE_KILLS=$(KILLS) MCPIPE_TEAMS=$(TEAMS) $(EXTERNAL) -v -run 'KilledAtRandom|DiskFaults|Limits|TeamAtRandom' ./test/pipeline
 
 test-claude-sdk: test/claudesdk/node_modules
 	$(EXTERNAL) ./test/claudesdk
@@ -119,7 +119,9 @@ test-examples: examples/plugins/typescript/node_modules
 # This installs what `cross` built, and tests clones of the last commit. It needs dpkg, curl, openssl, pre-commit and buf.
 test-shipping: cross
 	$(OFFLINE) $(EXTERNAL) -skip Compat ./test/shipping
+ifndef QUICK
 	$(EXTERNAL) -run Compat ./test/shipping
+endif
 
 # These packages are for Windows, which npm installs only by force.
 test/systems/node_modules: test/systems/package-lock.json

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/tools/go/packages"
+
 	"github.com/mcpipe/mcpipe/internal/testing/testkit"
 )
 
@@ -19,6 +21,9 @@ import (
 type release struct {
 	Version string
 }
+
+// isQuick reports whether only this machine's platform and windows_amd64 were built. See the Makefile.
+func isQuick() bool { return os.Getenv("QUICK") != "" }
 
 func lastBuilt(t *testing.T) release {
 	t.Helper()
@@ -56,8 +61,8 @@ func TestReleaseCoversEveryPlatform(t *testing.T) {
 	wantListed(sums, r.tarball("mcpipe"))
 	both := []string{"amd64", "arm64"}
 	linux, darwin, windows := both, both, both
-	if os.Getenv("QUICK") != "" { // see the Makefile
-		linux, darwin, windows = []string{runtime.GOARCH}, []string{"arm64"}, []string{"amd64"}
+	if isQuick() {
+		linux, darwin, windows = []string{runtime.GOARCH}, nil, []string{"amd64"}
 	}
 	cpu := map[string]string{"amd64": "x64", "arm64": "arm64"}
 	for _, arch := range linux {
@@ -76,6 +81,16 @@ func TestReleaseCoversEveryPlatform(t *testing.T) {
 		wantListed(scoop, r.file("windows", arch, "zip"))
 		wantListed(sums, r.tarball("win32-"+cpu[arch]))
 		testkit.Contains(t, testkit.Exec(t, "", "tar", "-tzf", r.tarball("win32-"+cpu[arch])), "package/mcpipe.exe\n")
+	}
+}
+
+// A quick release builds nothing for macOS. To check the types takes a tenth of that time.
+func TestTheProgramTypeChecksForMacOS(t *testing.T) {
+	config := &packages.Config{Mode: packages.LoadAllSyntax, Dir: testkit.Root(), Env: append(os.Environ(), "GOOS=darwin", "GOARCH=arm64", "CGO_ENABLED=0")}
+	loaded, err := packages.Load(config, "./cmd/mcpipe")
+	testkit.Must(t, err)
+	if count := packages.PrintErrors(loaded); count > 0 {
+		t.Errorf("%d errors", count)
 	}
 }
 
