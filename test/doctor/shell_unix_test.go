@@ -69,7 +69,12 @@ func TestAVariableThatDiffersIsNotCalledMissing(t *testing.T) {
 }
 
 func TestAFailedFirstStartIsBlamedOnNoVariable(t *testing.T) {
-	const pipeline = "server \"db\" {\ncommand = \"/bin/sh\"\nargs = [\"-c\", \"test -e $HOME/fetched && exec $0; : > $HOME/fetched\", FAKE]\n}\n"
+	// It fails without ending, since a server that ends at once may be started again within one probe.
+	const pipeline = `server "db" {
+  command = "/bin/sh"
+  args    = ["-c", "test -e $HOME/fetched && exec $0; : > $HOME/fetched; exec $0 -revision 1999-01-01", FAKE]
+}
+`
 	p := newProject(t, pipeline+"target \"codex\" {}\ntarget \"claude-code\" {}\n", "UNRELATED=1")
 	p.Run(0, "run")
 	for _, target := range []string{"codex", "claude-code"} {
