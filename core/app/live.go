@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/mcpipe/mcpipe/core/inspect/stats"
 	mcpclient "github.com/mcpipe/mcpipe/core/mcp/client"
@@ -33,6 +34,8 @@ type livePipeline struct {
 	// cacheFirst keeps sources off the network unless the chosen servers need it, as a client is waiting.
 	cacheFirst bool
 	lastGood   atomic.Pointer[pipeline.Loaded]
+	// files are as the latest load found them. Each snapshot comes before its load, so that a change during the load is seen.
+	files watch.Snapshot
 }
 
 // serverChooser picks the servers to offer, at the start and after each change.
@@ -44,10 +47,13 @@ func loadLive(ctx context.Context, env Env, path, command string, cacheFirst boo
 		return nil, nil, err
 	}
 	live := &livePipeline{env: env, path: path, choose: withEnvFileDigests(choose), cacheFirst: cacheFirst}
+	started := time.Now()
+	live.files = watch.Take(ownFiles(env, path))
 	loaded, err := live.load(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
+	live.files.Add(filesToWatch(loaded), started)
 	servers, err := live.choose(loaded)
 	if err != nil {
 		return nil, nil, failAfter(loaded.Errors(), err)
@@ -114,13 +120,9 @@ func (l *livePipeline) serve(ctx context.Context, manager *gateway.Manager, tran
 	defer watching.Wait()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	files := watch.Take(filesToWatch(l.loaded()))
 	watching.Go(func() {
-		for l.awaitChange(ctx, files) {
-			// The snapshot comes before the load, so that a change during the load is seen.
-			files = watch.Take(slices.Collect(maps.Keys(files)))
-			var err error
-			files, err = l.reload(ctx, manager, files)
+		for l.awaitChange(ctx) {
+			err := l.reload(ctx, manager)
 			if refusedByPolicy(err) {
 				stop(err) // a bridge cannot be without its server
 			}
@@ -141,8 +143,8 @@ func refusedByPolicy(err error) bool {
 	return ok && policy.IsViolation(diagnostic)
 }
 
-func (l *livePipeline) awaitChange(ctx context.Context, since watch.Snapshot) bool {
-	err := watch.Await(ctx, since)
+func (l *livePipeline) awaitChange(ctx context.Context) bool {
+	err := watch.Await(ctx, l.files)
 	if err != nil {
 		l.env.Logger.Warn("changes to the pipeline will need a restart", "error", err)
 	}
@@ -150,27 +152,27 @@ func (l *livePipeline) awaitChange(ctx context.Context, since watch.Snapshot) bo
 }
 
 // reload hands the changed pipeline's servers to the manager.
-// Even with an error it returns the files to watch: those it was given, and any new ones.
-func (l *livePipeline) reload(ctx context.Context, manager *gateway.Manager, before watch.Snapshot) (watch.Snapshot, error) {
+// Even with an error, it adds any new files to those that are watched.
+func (l *livePipeline) reload(ctx context.Context, manager *gateway.Manager) error {
+	started := time.Now()
+	l.files = watch.Take(slices.Collect(maps.Keys(l.files)))
 	loaded, err := l.load(ctx)
 	if err != nil {
-		files := watch.Take(filesOfFailure(l.env, l.path, err))
-		maps.Copy(files, before)
-		return files, err
+		l.files.Add(filesOfFailure(l.env, l.path, err), started)
+		return err
 	}
-	files := watch.Take(filesToWatch(loaded))
-	maps.Copy(files, before)
+	l.files.Add(filesToWatch(loaded), started)
 	if err := firstNewError(l.loaded(), loaded); err != nil {
-		return files, err
+		return err
 	}
 	servers, err := l.choose(loaded)
 	if err != nil || ctx.Err() != nil {
-		return files, err
+		return err
 	}
 	l.env.Logger.Info("loaded the changed pipeline")
 	l.lastGood.Store(loaded)
 	manager.Update(servers)
-	return files, nil
+	return nil
 }
 
 // firstNewError ignores the errors that the last good load had too, so that a source that never loaded blocks no change.

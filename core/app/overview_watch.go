@@ -21,7 +21,7 @@ var ErrNoPipeline = errors.New("there is no pipeline yet")
 // WatchStatus gives show the outcome of [Status], now and after each change of a file that bears on it, until ctx ends.
 // While there is no pipeline, it watches the project's files of these clients, which [Init] would import.
 func WatchStatus(ctx context.Context, env Env, path string, clients []dialect.Dialect, show func(Overview, error)) error {
-	return watch.Loop(ctx, func() (read, _ []string) {
+	return watch.Loop(ctx, ownFiles(env, path), func() (read, _ []string) {
 		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 			show(Overview{}, ErrNoPipeline)
 			for _, client := range clients {

@@ -14,7 +14,7 @@ import (
 // Watch runs now and after each change of an input, until ctx ends. It gives each run's outcome to ran,
 // and then calls waiting. A failed run does not end it, as the next change may mend the fault.
 func Watch(ctx context.Context, env Env, options pipeline.RunOptions, ran func(Changes, error), waiting func()) error {
-	return watch.Loop(ctx, func() (read, written []string) {
+	return watch.Loop(ctx, ownFiles(env, options.Path), func() (read, written []string) {
 		var result *pipeline.Result
 		_, err := config.Find(options.Path) // it may have gone since the last run
 		if err == nil {
@@ -39,9 +39,14 @@ func Watch(ctx context.Context, env Env, options pipeline.RunOptions, ran func(C
 	}, waiting)
 }
 
+// ownFiles lists the files that every load of a pipeline reads or looks for.
+func ownFiles(env Env, path string) []string {
+	return append(pipeline.LayerFiles(path, state.NewStore(env.Dirs.State, path)), state.LockPath(path))
+}
+
 // filesOfFailure lists the files whose change could mend a pipeline that does not load.
 func filesOfFailure(env Env, path string, err error) []string {
-	files := append(pipeline.LayerFiles(path, state.NewStore(env.Dirs.State, path)), state.LockPath(path))
+	files := ownFiles(env, path)
 	if stopped, ok := errors.AsType[*pipeline.Stopped](err); ok {
 		files = append(files, stopped.Files...)
 	}

@@ -5,9 +5,7 @@ package watch
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -20,20 +18,6 @@ import (
 
 // settle is how long a save may take, from its first event to its last.
 const settle = 100 * time.Millisecond
-
-// Snapshot maps absolute paths to a digest of their content, which is empty for a missing file.
-type Snapshot map[string]string
-
-// Take reads the files as they are now.
-func Take(paths []string) Snapshot {
-	snapshot := Snapshot{}
-	for _, path := range paths {
-		if absolute, err := filepath.Abs(path); err == nil {
-			snapshot[absolute] = digest(absolute)
-		}
-	}
-	return snapshot
-}
 
 // Since sends whenever one of the files has been created, removed or given other
 // content since the snapshot or the last send. A path may be a folder, whose content
@@ -153,52 +137,18 @@ func (w *watcher) refresh() (changed bool) {
 	return changed
 }
 
-func digest(path string) string {
-	info, err := os.Stat(path)
-	if err != nil {
-		return ""
-	}
-	hash := sha256.New()
-	if info.IsDir() {
-		entries, _ := os.ReadDir(path)
-		for _, entry := range entries {
-			fmt.Fprintln(hash, entry.Name())
-		}
-	} else if info.Mode().IsRegular() { // opening a pipe would block
-		file, err := os.Open(path)
-		if err != nil {
-			return "unreadable"
-		}
-		defer file.Close()
-		_, _ = io.Copy(hash, file) // a short read shows as a change
-	}
-	return string(hash.Sum(nil))
-}
-
 // Loop calls run, and again whenever a file that it read has changed, until ctx
 // ends. run returns absolute paths. Its own writes start no run, and a file
 // stays watched when a later run fails before it gets that far.
 // waiting is called after each run; any change from then on starts the next run.
-func Loop(ctx context.Context, run func() (read, written []string), waiting func()) error {
-	watched := Snapshot{}
+// The files that are known beforehand are compared by content, which is surer than their times.
+func Loop(ctx context.Context, known []string, run func() (read, written []string), waiting func()) error {
 	for ctx.Err() == nil {
 		started := time.Now()
-		watched = Take(slices.Collect(maps.Keys(watched)))
+		watched := Take(known)
 		read, written := run()
-		for _, path := range read {
-			if _, known := watched[path]; known {
-				continue
-			}
-			watched[path] = digest(path)
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.ModTime().After(started) {
-				watched[path] = "saved during the run"
-			}
-		}
-		for _, path := range written {
-			if _, known := watched[path]; known {
-				watched[path] = digest(path)
-			}
-		}
+		watched.Add(read, started, written...)
+		known = slices.Collect(maps.Keys(watched))
 		if ctx.Err() == nil {
 			waiting()
 		}

@@ -1,6 +1,7 @@
 package watch_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"testing"
@@ -106,4 +107,59 @@ func TestASaveThatBeganBeforeTheWatchGetsTimeToEnd(t *testing.T) {
 	if expectChange(t, changes, "the save"); time.Since(began) < 100*time.Millisecond {
 		t.Error("the empty file was reported at once")
 	}
+}
+
+// An editor writes its new file first, and so that file's time may be from before the run.
+func TestAChangeDuringTheFirstRunStartsAnother(t *testing.T) {
+	for name, test := range map[string]struct{ known, removed bool }{
+		"a known file is replaced": {known: true},
+		"a known file is removed":  {known: true, removed: true},
+		"a found file is replaced": {},
+		"a found file is removed":  {removed: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			path, draft := filepath.Join(t.TempDir(), "pipeline.hcl"), filepath.Join(t.TempDir(), "draft")
+			write(t, path, "old")
+			write(t, draft, "new")
+			var known []string
+			if test.known {
+				known = []string{path}
+			}
+			ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+			defer stop()
+			runs := 0
+			testkit.Must(t, watch.Loop(ctx, known, func() (read, _ []string) {
+				runs++
+				if !test.known {
+					time.Sleep(clockTick)
+				}
+				switch {
+				case runs > 1:
+					stop()
+				case test.removed:
+					testkit.Must(t, os.Remove(path))
+				default:
+					testkit.Must(t, os.Rename(draft, path))
+				}
+				return []string{path}, nil
+			}, func() {}))
+			testkit.Equal(t, runs, 2)
+		})
+	}
+}
+
+// clockTick is longer than a step of the clock that gives files their times.
+const clockTick = 50 * time.Millisecond
+
+func TestARunsOwnWriteIsNoChangeOfItsNeighbour(t *testing.T) {
+	source := filepath.Join(t.TempDir(), "source.json")
+	target := filepath.Join(filepath.Dir(source), "client", "mcp.json")
+	write(t, source, "read")
+	time.Sleep(clockTick)
+	started := time.Now()
+	time.Sleep(clockTick)
+	write(t, target, "written")
+	got := watch.Snapshot{}
+	got.Add([]string{source, target}, started, target)
+	testkit.Equal(t, got, watch.Take([]string{source, target}))
 }

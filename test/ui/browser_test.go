@@ -335,10 +335,12 @@ func testTwoTabs(browser context.Context, t *testing.T) {
 	second.done("Probed")
 	first.clickNow(row("wait")+"input", "")
 	second.clickNow(row("ask")+"input", "")
+	first.done("Switched the tool wait off")
+	second.done("Switched the tool ask off")
+	testkit.Contains(t, p.Read("pipeline.local.hcl"), `"wait"`, `"ask"`)
 	for _, tab := range []*tab{first, second} {
 		tab.see("[aria-label=Tools]", "4 of 6 tools offered")
 	}
-	testkit.Contains(t, p.Read("pipeline.local.hcl"), `"wait"`, `"ask"`)
 	first.goTo("Changes")
 	second.goTo("Changes")
 	second.see(".diff ins", "db")
