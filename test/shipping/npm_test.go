@@ -53,7 +53,11 @@ func TestInstallFromNpm(t *testing.T) {
 	u.run(0, "npm", "install", "--save-dev", "--save-exact", "--ignore-scripts", "@mcpipe/mcpipe")
 
 	// A teammate on another system installs from the same lock file.
-	testkit.Contains(t, read(t, filepath.Join(u.dir, "package-lock.json")), "node_modules/@mcpipe/win32-x64")
+	lock := read(t, filepath.Join(u.dir, "package-lock.json"))
+	testkit.Contains(t, lock, "node_modules/@mcpipe/win32-x64")
+	if !isQuick() {
+		testkit.Contains(t, lock, "node_modules/@mcpipe/darwin-arm64")
+	}
 	installed, err := filepath.Glob(filepath.Join(u.dir, "node_modules", "@mcpipe", "*-*"))
 	if err != nil || len(installed) != 1 {
 		t.Fatalf("npm installed %q, want the package of one platform: %v", installed, err)
@@ -77,8 +81,12 @@ func TestInstallFromNpm(t *testing.T) {
 
 	testkit.Must(t, os.Chmod(filepath.Join(installed[0], "mcpipe"), 0o644))
 	testkit.Contains(t, u.run(1, "node", launcher), "is not executable")
-	testkit.Must(t, os.RemoveAll(filepath.Join(u.dir, "node_modules")))
-	u.run(0, "npm", "install", "--omit=optional")
+	if isQuick() { // npm ci wants the package of every platform in the lock file
+		testkit.Must(t, os.RemoveAll(filepath.Join(u.dir, "node_modules")))
+		u.run(0, "npm", "install", "--omit=optional")
+	} else {
+		u.run(0, "npm", "ci", "--omit=optional")
+	}
 	testkit.Contains(t, u.run(1, "node", launcher), "@mcpipe/"+filepath.Base(installed[0]), "--include=optional")
 }
 
