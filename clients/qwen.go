@@ -61,9 +61,5 @@ func isQwenHashOf(entry *document.Node, hash string) bool {
 		return true
 	}
 	delete(fields, "description")
-	var sorted bytes.Buffer
-	encoder := json.NewEncoder(&sorted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(fields) // it was just decoded
-	return hash == fmt.Sprintf("%x", sha256.Sum256(bytes.TrimSpace(sorted.Bytes())))
+	return hash == fmt.Sprintf("%x", sha256.Sum256(jsonobject.Marshal(fields)))
 }

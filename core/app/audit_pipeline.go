@@ -132,7 +132,7 @@ func (a *auditing) judge(ctx context.Context, entry audit.Entry) bool {
 	if !isBridge {
 		return a.admits(entry)
 	}
-	words := commandWords(entry.Server)
+	words := emit.CommandWords(entry.Server)
 	// A live audit would run the other pipeline's plugins.
 	if a.isProjectsBridge(name, words) || a.admits(entry) || !a.options.Live {
 		a.followBridge(ctx, entry, name, words)
@@ -142,17 +142,9 @@ func (a *auditing) judge(ctx context.Context, entry audit.Entry) bool {
 
 // judgeUnstarted holds an entry that no audit starts to the policy.
 func (a *auditing) judgeUnstarted(entry sdk.Server) {
-	if name, isBridge := emit.BridgedPipeline(entry); !isBridge || !a.isProjectsBridge(name, commandWords(entry)) {
+	if name, isBridge := emit.BridgedPipeline(entry); !isBridge || !a.isProjectsBridge(name, emit.CommandWords(entry)) {
 		a.breaksPolicy(entry)
 	}
-}
-
-func commandWords(entry sdk.Server) []string {
-	words := []string{entry.Command.String()}
-	for _, arg := range entry.Args {
-		words = append(words, arg.String())
-	}
-	return words
 }
 
 // isProjectsBridge knows the command of a bridge block, which the policy need not allow.

@@ -158,7 +158,7 @@ func (l *livePipeline) reload(ctx context.Context, manager *gateway.Manager) err
 	l.files = watch.Take(slices.Collect(maps.Keys(l.files)))
 	loaded, err := l.load(ctx)
 	if err != nil {
-		l.files.Add(filesOfFailure(l.env, l.path, err), started)
+		l.files.Add(filesOfFailure(err), started)
 		return err
 	}
 	l.files.Add(filesToWatch(loaded), started)

@@ -166,9 +166,11 @@ func (o *Overview) addHandAdded(env Env, result *pipeline.Result, columns []*col
 // markHandAdded changes the cells of the clients that read a hand-added entry.
 func (r Row) markHandAdded(columns []*column, entry sdk.Server) {
 	for i, column := range columns {
+		if !column.reads(entry.Origin.File) {
+			continue
+		}
 		cell := &r.Cells[i]
 		switch refusals := column.refusalsOf(entry); {
-		case !column.reads(entry.Origin.File):
 		case r.Kind == RowHandAdded && len(refusals) > 0:
 			*cell = Cell{Target: column.id, State: CellRefused, File: entry.Origin.File, Reasons: refusals}
 		case r.Kind == RowHandAdded && entry.Disabled:

@@ -27,12 +27,12 @@ func WatchStatus(ctx context.Context, env Env, path string, clients []dialect.Di
 			for _, client := range clients {
 				read = append(read, client.Paths(sdk.Settings{ProjectRoot: filepath.Dir(path), Home: env.Dirs.Home, Scope: sdk.ScopeProject})...)
 			}
-			return append(read, path), nil
+			return read, nil
 		}
 		result, err := pipeline.Plan(ctx, env, pipeline.RunOptions{Path: path})
 		if err != nil {
 			show(Overview{}, runFailure(result, err))
-			return filesOfFailure(env, path, err), nil
+			return filesOfFailure(err), nil
 		}
 		show(overviewOf(ctx, env, result), nil)
 		return filesOfOverview(env, result), nil

@@ -26,31 +26,29 @@ func Watch(ctx context.Context, env Env, options pipeline.RunOptions, ran func(C
 		changes, err := runOutcome(result, err)
 		ran(changes, err)
 		if result == nil {
-			return filesOfFailure(env, options.Path, err), nil
+			return filesOfFailure(err), nil
 		}
 		for _, file := range changes.Files {
 			if file.Changed {
 				written = append(written, file.Path)
 			}
 		}
-		// Only runs write to the cache, so it needs no watching. The lock file does: `update` moves its pins.
-		read = slices.DeleteFunc(slices.Concat(result.Files, result.Skills.Read), env.InCache)
-		return append(read, state.LockPath(options.Path)), written
+		// Only runs write to the cache, so it needs no watching.
+		return slices.DeleteFunc(slices.Concat(result.Files, result.Skills.Read), env.InCache), written
 	}, waiting)
 }
 
-// ownFiles lists the files that every load of a pipeline reads or looks for.
+// ownFiles lists the files that every load of a pipeline reads or looks for. The lock file is one: `update` moves its pins.
 func ownFiles(env Env, path string) []string {
 	return append(pipeline.LayerFiles(path, state.NewStore(env.Dirs.State, path)), state.LockPath(path))
 }
 
-// filesOfFailure lists the files whose change could mend a pipeline that does not load.
-func filesOfFailure(env Env, path string, err error) []string {
-	files := ownFiles(env, path)
+// filesOfFailure lists the files, beside [ownFiles], whose change could mend a pipeline that does not load.
+func filesOfFailure(err error) []string {
 	if stopped, ok := errors.AsType[*pipeline.Stopped](err); ok {
-		files = append(files, stopped.Files...)
+		return stopped.Files
 	}
-	return files
+	return nil
 }
 
 func filesToWatch(loaded *pipeline.Loaded) []string {

@@ -1,7 +1,6 @@
 package claudesdk
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -9,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcpipe/mcpipe/internal/jsonobject"
 	"github.com/mcpipe/mcpipe/sdk"
 )
 
@@ -99,12 +99,6 @@ func (p printer) lines(items []string, indent string) string {
 }
 
 // encode gives a string or checked JSON as a literal that is right in JSON and in TypeScript.
-func encode(value any) string {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // Neither can fail.
-	return strings.TrimSuffix(text.String(), "\n")
-}
+func encode(value any) string { return string(jsonobject.Marshal(value)) }
 
 func quote(text string) string { return encode(text) }

@@ -1,4 +1,5 @@
 // Package jsonobject compares and hashes JSON objects field by field, whatever their key order and spelling.
+// It also encodes JSON without escaping HTML.
 package jsonobject
 
 import (
@@ -81,4 +82,16 @@ func Equal(a, b json.RawMessage) bool {
 		return false
 	}
 	return bytes.Equal(a, b) || syntax.Equal(parse(a), parse(b))
+}
+
+// Marshal encodes a value that always has a JSON form, and panics on any other.
+// It does not escape HTML, so that text passes through as it was written.
+func Marshal(value any) json.RawMessage {
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		panic(err)
+	}
+	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
 }

@@ -7,8 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/mcpipe/mcpipe/internal/relpath"
 )
 
 // Snapshot maps absolute paths to a digest of their content, which is empty for a missing file.
@@ -36,7 +37,7 @@ func (s Snapshot) Add(read []string, started time.Time, written ...string) {
 		s[path] = digest(path)
 		// A file that was renamed into place or removed shows only in the time of its folder.
 		folder := nearestFolder(path)
-		wroteThere := slices.ContainsFunc(written, func(own string) bool { return strings.HasPrefix(own, folder+string(filepath.Separator)) })
+		wroteThere := slices.ContainsFunc(written, func(own string) bool { return relpath.Below(folder, own) })
 		if path != folder && modifiedAfter(path, started) || !wroteThere && modifiedAfter(folder, started) {
 			s[path] = "saved during the run"
 		}

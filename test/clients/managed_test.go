@@ -112,10 +112,7 @@ func TestClientsObeyOurManagedFiles(t *testing.T) {
 			client := programFor(test.target)
 			client.trust(s.Project)
 			s.Run(0, "run")
-			deployed := filepath.Join(t.TempDir(), "etc")
-			if err := errors.Join(os.CopyFS(deployed, os.DirFS(s.Path("etc"))), os.Chmod(deployed, 0o755)); err != nil {
-				t.Fatal(err)
-			}
+			deployed := copyOfEtc(t, s.Project)
 			privateEtc(t)(deployed)
 
 			testkit.Lacks(t, s.Run(0, "run").Stderr, "Warning")
@@ -138,6 +135,14 @@ func TestClientsObeyOurManagedFiles(t *testing.T) {
 	}
 }
 
+// copyOfEtc keeps the managed files as they are now, whatever a later run writes.
+func copyOfEtc(t *testing.T, p *testkit.Project) string {
+	t.Helper()
+	deployed := filepath.Join(t.TempDir(), "etc")
+	testkit.Must(t, errors.Join(os.CopyFS(deployed, os.DirFS(p.Path("etc"))), os.Chmod(deployed, 0o755)))
+	return deployed
+}
+
 // These two get a policy's pattern as it is, so their * must not reach from the host into the path.
 func TestAWildcardHostIsNoWiderInTheClient(t *testing.T) {
 	for target, fleet := range map[string]string{"claude-code": `"etc/claude-code"` + "\nlists_only = true", "copilot": `"etc/github-copilot"`} {
@@ -151,8 +156,7 @@ func TestAWildcardHostIsNoWiderInTheClient(t *testing.T) {
 			client := programFor(target)
 			client.trust(s.Project)
 			s.Run(0, "run")
-			deployed := filepath.Join(t.TempDir(), "etc")
-			testkit.Must(t, errors.Join(os.CopyFS(deployed, os.DirFS(s.Path("etc"))), os.Chmod(deployed, 0o755)))
+			deployed := copyOfEtc(t, s.Project)
 			s.Write("pipeline.hcl", s.Read("edited"))
 			s.Run(0, "run")
 			testkit.Equal(t, s.reached(t, client), []string{"a.acme.example", "remote"})

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mcpipe/mcpipe/core/authoring/snippet"
+	"github.com/mcpipe/mcpipe/core/pipeline/emit"
 	"github.com/mcpipe/mcpipe/core/pipeline/normalize"
 	"github.com/mcpipe/mcpipe/core/resolve"
 	"github.com/mcpipe/mcpipe/core/secret"
@@ -107,9 +108,5 @@ func defaultName(server sdk.Server) string {
 	if len(server.Command) == 0 {
 		return hostName(server.URL.String())
 	}
-	words := []string{server.Command.String()}
-	for _, arg := range server.Args {
-		words = append(words, arg.String())
-	}
-	return commandName(words)
+	return commandName(emit.CommandWords(server))
 }

@@ -41,7 +41,7 @@ func checkBridge(_ context.Context, t *target) (findings []Finding) {
 		if program := s.entry.Command.String(); s.bridged && launch.Lacks(t.variables, program) {
 			finding := t.notOnPath(s, program, "is reached through")
 			finding.Remedy += ` To do without PATH, set paths = "absolute" on the target.`
-			if _, err := exec.LookPath(program); err == nil && launch.Lacks(ourVariables(), program) {
+			if _, err := exec.LookPath(program); err == nil && launch.Lacks(launch.TerminalVariables(), program) {
 				finding.Remedy = launch.NpmRemedy
 			}
 			findings = append(findings, finding)

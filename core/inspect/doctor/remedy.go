@@ -39,7 +39,7 @@ func wrongFolder(s *server) Finding {
 // missingVariables reports variables of this terminal without which a server fails, or offers fewer tools.
 func (t *target) missingVariables(s *server, names []string) Finding {
 	listed := strings.Join(names, " and ")
-	ours := ourVariables()
+	ours := launch.TerminalVariables()
 	wanted := resolve.Variables{}
 	wanted.Copy(ours, names...)
 	inherited := launch.Inherited(t.Description, wanted)

@@ -91,7 +91,7 @@ func failed(s *server, failure *probe.Failure, clause string) Finding {
 
 // explain finds the fewest of our variables, and our folder, with which a server does as well as it does for us.
 func (t *target) explain(ctx context.Context, s *server, here probe.Result) (findings []Finding) {
-	ours := ourVariables()
+	ours := launch.TerminalVariables()
 	worksWith := func(names []string, folder string) bool {
 		environment := s.environment
 		environment.Inherited = maps.Clone(environment.Inherited)

@@ -53,19 +53,17 @@ func (d *Doctor) targets(ctx context.Context) (targets []*target) {
 		last := targets[len(targets)-1]
 		last.parts = append(last.parts, part)
 	}
-	d.learnSecrets(ourVariables())
+	d.learnSecrets(launch.TerminalVariables())
 	for _, t := range targets {
 		t.variables, t.variablesErr = d.machine.Variables(ctx, t.from())
 		if t.variablesErr != nil {
-			t.variables = ourVariables()
+			t.variables = launch.TerminalVariables()
 		}
 		d.learnSecrets(t.variables)
 		t.findServers(ctx)
 	}
 	return targets
 }
-
-func ourVariables() resolve.Variables { return launch.TerminalVariables() }
 
 func (d *Doctor) examines(server string) bool {
 	return len(d.Servers) == 0 || slices.Contains(d.Servers, server)
@@ -134,9 +132,9 @@ func (t *target) environmentOf(s *server) resolve.Environment {
 		}
 		referable = maps.Clone(inherited)
 	case t.Inline():
-		referable = ourVariables()
+		referable = launch.TerminalVariables()
 	}
-	referable.Copy(ourVariables(), t.promptedVariables(s)...)
+	referable.Copy(launch.TerminalVariables(), t.promptedVariables(s)...)
 	return resolve.Environment{Referable: referable, Inherited: inherited}
 }
 

@@ -23,7 +23,8 @@ type trials struct {
 
 // try starts a server with these variables in this folder. With nil and "" it starts it as `mcpipe probe` does.
 func (d *Doctor) try(ctx context.Context, s *server, environment *resolve.Environment, folder string) probe.Result {
-	if known, found := d.trials.results.Load(d.trialKey(s, environment, folder)); found {
+	key := d.trialKey(s, environment, folder)
+	if known, found := d.trials.results.Load(key); found {
 		return known.(probe.Result)
 	}
 	definition := s.Server
@@ -34,7 +35,7 @@ func (d *Doctor) try(ctx context.Context, s *server, environment *resolve.Enviro
 	options := d.Probe
 	options.Environment = unlessOurs(environment)
 	results, _ := d.Env.Probe(ctx, d.Planned.Loaded, []merge.Server{definition}, options) // the error is that of ctx
-	d.trials.results.Store(d.trialKey(s, environment, folder), results[0])
+	d.trials.results.Store(key, results[0])
 	return results[0]
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/mcpipe/mcpipe/internal/jsonobject"
 )
 
 // Object is a JSON object whose members stay as they were written.
@@ -78,17 +80,8 @@ func Array(items [][]byte) json.RawMessage {
 	return slices.Concat([]byte("["), bytes.Join(items, []byte(",")), []byte("]"))
 }
 
-// Marshal encodes a value that always has a JSON form, and panics on any other.
-// It does not escape HTML, so that text passes through as it was written.
-func Marshal(value any) json.RawMessage {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		panic(err)
-	}
-	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
-}
+// Marshal is [jsonobject.Marshal].
+func Marshal(value any) json.RawMessage { return jsonobject.Marshal(value) }
 
 // DeleteModernMeta removes from a _meta the keys that revision 2026-07-28 repeats in every request.
 func DeleteModernMeta(meta Object) {

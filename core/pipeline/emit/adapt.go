@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpipe/mcpipe/core/pipeline/config"
 	"github.com/mcpipe/mcpipe/core/pipeline/merge"
@@ -165,6 +166,7 @@ func mapParts(server sdk.Server, change func(sdk.Part) sdk.Value) sdk.Server {
 
 // HasRelativePath reports whether the command line means something only in the project's folder.
 func HasRelativePath(server sdk.Server, root string) bool {
+	hasSecret := sync.OnceValue(func() bool { return len(secret.Find(server)) > 0 })
 	isRelative := func(value sdk.Value) bool {
 		word, isLiteral := value.Literal()
 		if _, assigned, found := strings.Cut(word, "="); found && strings.HasPrefix(word, "-") {
@@ -177,7 +179,7 @@ func HasRelativePath(server sdk.Server, root string) bool {
 		if word == "." || word == ".." || strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../") {
 			return true
 		}
-		if len(secret.Find(server)) > 0 {
+		if hasSecret() {
 			depend.Uncacheable() // The record would hold the word, as a path.
 		}
 		_, err := depend.Stat(filepath.Join(root, word))

@@ -10,10 +10,7 @@ import (
 // BridgedPipeline recognizes a bridge or gateway entry, and returns the ID or the path by which it names its pipeline.
 // mcpipe may be started through a runner, such as npx.
 func BridgedPipeline(server sdk.Server) (pipeline string, isBridge bool) {
-	words := []string{server.Command.String()}
-	for _, arg := range server.Args {
-		words = append(words, arg.String())
-	}
+	words := CommandWords(server)
 	verb := slices.IndexFunc(words, func(word string) bool { return word == "connect" || word == "serve" })
 	if verb < 1 {
 		return "", false
@@ -24,6 +21,15 @@ func BridgedPipeline(server sdk.Server) (pipeline string, isBridge bool) {
 		}
 	}
 	return "", false
+}
+
+// CommandWords is a server's command and its arguments, as text.
+func CommandWords(server sdk.Server) []string {
+	words := []string{server.Command.String()}
+	for _, arg := range server.Args {
+		words = append(words, arg.String())
+	}
+	return words
 }
 
 // namesMcpipe takes a path of any system, with or without an extension or a version.

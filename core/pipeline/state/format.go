@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpipe/mcpipe/internal/conflict"
 	"github.com/mcpipe/mcpipe/internal/depend"
+	"github.com/mcpipe/mcpipe/internal/jsonobject"
 	"github.com/mcpipe/mcpipe/internal/safefile"
 	"github.com/mcpipe/mcpipe/internal/syntax"
 	"github.com/mcpipe/mcpipe/sdk"
@@ -73,13 +74,7 @@ func versionOf(source *syntax.Source) int {
 	return number
 }
 
-func encode(value any) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // our own types hold only strings, numbers, lists and maps
-	return out.Bytes()
-}
+func encode(value any) []byte { return append(jsonobject.Marshal(value), '\n') }
 
 // encodeForReview indents a value, but keeps each list of strings and each
 // [Entry] on one line, so that an entry is one line of a diff and of a merge.
